@@ -1,0 +1,1 @@
+"""Select, repair and score the object tracks of DEVA and other video trackers."""

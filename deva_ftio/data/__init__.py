@@ -1,0 +1,1 @@
+"""Videos, tracks and datasets, and how they are read."""

@@ -1,0 +1,39 @@
+"""Listing folders and zips as people keep them: clutter ignored, `frame2` before `frame10`."""
+
+import zipfile
+from collections.abc import Collection
+from pathlib import Path
+from typing import TypeVar
+
+from natsort import natsort_keygen, ns
+
+Entry = Path | zipfile.Path
+AnyEntry = TypeVar("AnyEntry", Path, zipfile.Path)
+
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
+
+_natural = natsort_keygen(alg=ns.IGNORECASE)
+
+
+def stem_of(entry: Entry) -> str:
+    return entry.name.rpartition(".")[0] or entry.name
+
+
+def suffix_of(entry: Entry) -> str:
+    return entry.name[len(stem_of(entry)) :].lower()
+
+
+def files_in(folder: AnyEntry, suffixes: Collection[str]) -> list[AnyEntry]:
+    files = [entry for entry in _visible(folder) if suffix_of(entry) in suffixes]
+    return sorted(files, key=lambda file: (_natural(stem_of(file)), file.name))
+
+
+def folders_in(folder: AnyEntry) -> list[AnyEntry]:
+    folders = [entry for entry in _visible(folder) if entry.is_dir()]
+    return sorted(folders, key=lambda entry: (_natural(entry.name), entry.name))
+
+
+def _visible(folder: AnyEntry) -> list[AnyEntry]:
+    if not folder.is_dir():
+        return []
+    return [e for e in folder.iterdir() if not e.name.startswith((".", "__MACOSX", "@eaDir"))]

@@ -1,0 +1,52 @@
+"""A video with its truth, and a dataset of them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from deva_ftio.data.frames import Frames
+from deva_ftio.data.tracks import Tracks
+
+Task = Literal["unsupervised", "semi-supervised"]
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Annotations of some or all frames of a video, at the input's size."""
+
+    tracks: Tracks  # a label map for each annotated frame
+    frame_indices: tuple[int, ...]  # the frames that those are
+    objects: dict[int, int]  # for each id that is scored, its label in `tracks`
+    void: int | None = None  # the label of pixels that are not to be judged
+
+
+class Annotations(Protocol):
+    """Truth that has not been read yet."""
+
+    def read(self, frames: Frames) -> Truth: ...
+    def digest(self, frames: Frames) -> str: ...
+
+
+@dataclass(frozen=True)
+class Video:
+    name: str
+    frames: Frames
+    annotations: Annotations | None = None
+    may_have_cuts: bool = False  # benchmark clips are single shots; users' videos need not be
+
+    def read_truth(self) -> Truth | None:
+        return self.annotations.read(self.frames) if self.annotations else None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    split: str  # the <set> in the names of the official CSVs
+    videos: tuple[Video, ...]
+    listed: int  # how many videos there are before `dataset.videos` picks some
+    inputs: tuple[Path, ...] = ()  # never written to
+    is_davis: bool = False
+
+    @property
+    def is_subset(self) -> bool:
+        return len(self.videos) < self.listed

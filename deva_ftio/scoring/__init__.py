@@ -1,0 +1,1 @@
+"""J and F, as the DAVIS benchmark defines them."""

@@ -1,0 +1,64 @@
+"""Scoring a video: measure all pairs, then match proposals with the objects of the truth."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deva_ftio.data.label_map import LabelMap
+from deva_ftio.data.tracks import Tracks
+from deva_ftio.data.video import Task, Truth
+from deva_ftio.errors import FtioError
+from deva_ftio.scoring.measures import frame_measures
+from deva_ftio.scoring.results import ObjectScore, Scores, Statistics
+from deva_ftio.threads import map_ahead
+
+DAVIS_PROPOSALS = 20
+
+Measures = NDArray[np.float64]  # [J or F, proposal, object, frame]
+
+
+def score_video(
+    result: Tracks, truth: Truth, task: Task = "unsupervised", name: str = "video"
+) -> Scores:
+    """Score the labels of `result`, which has every frame of the video."""
+    return match(measure(result, truth, task), list(truth.objects), task, name)
+
+
+def measure(result: Tracks, truth: Truth, task: Task) -> Measures:
+    """J and F of labels 1, 2, ... and of one more, empty proposal, on the frames that count."""
+    size = (result.count + 2, len(truth.objects) + 1)
+    columns = np.zeros(max([truth.tracks.count, *truth.objects.values()]) + 1, np.int64)
+    columns[list(truth.objects.values())] = np.arange(1, size[1])
+    columns = columns.astype(np.min_scalar_type(size[1]))
+    pairs = list(zip(truth.frame_indices, truth.tracks.maps, strict=True))
+    if task == "semi-supervised":
+        pairs = pairs[1:-1]
+    if not pairs:
+        raise FtioError("The semi-supervised task skips the first and last frame; give three.")
+
+    def measure_frame(pair: tuple[int, LabelMap]) -> NDArray[np.float64]:
+        ours, theirs = result.maps[pair[0]], pair[1]
+        if task == "unsupervised" and truth.void is not None and truth.void in theirs.labels:
+            ours = LabelMap.from_array(ours.to_array() * (theirs.to_array() != truth.void))
+        return np.array(frame_measures(ours, theirs.relabel(columns), size))[:, 1:, 1:]
+
+    return np.stack(list(map_ahead(measure_frame, pairs)), axis=-1)
+
+
+def match(measures: Measures, ids: list[int], task: Task, name: str) -> Scores:
+    """Give each object one proposal for the whole video: the best fit, or that of its own id."""
+    empty = measures.shape[1] - 1
+    if task == "semi-supervised":
+        rows = {column: min(id_ - 1, empty) for column, id_ in enumerate(ids)}
+    else:
+        from scipy.optimize import linear_sum_assignment  # takes 0.3 s, which unscored runs save
+
+        candidates = np.minimum(np.arange(max(empty, len(ids))), empty)
+        j, f = measures.mean(axis=-1)[:, candidates]
+        chosen, columns = linear_sum_assignment(-(j + f) / 2)
+        rows = dict(zip(columns.tolist(), candidates[chosen].tolist(), strict=True))
+    objects = []
+    for column, id_ in enumerate(ids):
+        row = rows[column]
+        j_and_f = map(Statistics.of, measures[:, row, column])
+        objects.append(ObjectScore(name, id_, None if row == empty else row + 1, *j_and_f))
+    return Scores(tuple(objects))

@@ -1,0 +1,70 @@
+"""Scores, in percent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Statistics:
+    mean: float
+    recall: float  # frames above 50
+    decay: float  # first quarter less last quarter
+
+    @classmethod
+    def of(cls, per_frame: NDArray[np.float64]) -> "Statistics":
+        """From values between 0 and 1. The quarters overlap by a frame, as the official ones do."""
+        edges = (np.round(np.linspace(1, len(per_frame), 5) + 1e-10) - 1).astype(int)
+        decay = per_frame[: edges[1] + 1].mean() - per_frame[edges[3] :].mean()
+        values = per_frame.mean(), (per_frame > 0.5).mean(), decay
+        return cls(*(100 * float(value) for value in values))
+
+    @classmethod
+    def average(cls, many: Sequence["Statistics"]) -> "Statistics":
+        return cls(
+            fmean(one.mean for one in many),
+            fmean(one.recall for one in many),
+            fmean(one.decay for one in many),
+        )
+
+
+@dataclass(frozen=True)
+class ObjectScore:
+    video: str
+    id: int  # in the truth
+    proposal: int | None  # the id in the result that it was matched with
+    j: Statistics
+    f: Statistics
+
+    @property
+    def name(self) -> str:
+        return f"{self.video}_{self.id}"
+
+    @property
+    def j_and_f(self) -> float:
+        return (self.j.mean + self.f.mean) / 2
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scores of one video or many. Means are over objects, not over videos."""
+
+    objects: tuple[ObjectScore, ...]
+
+    @property
+    def j(self) -> Statistics:
+        return Statistics.average([one.j for one in self.objects])
+
+    @property
+    def f(self) -> Statistics:
+        return Statistics.average([one.f for one in self.objects])
+
+    @property
+    def j_and_f(self) -> float:
+        return (self.j.mean + self.f.mean) / 2
+
+    def headline(self) -> dict[str, float]:
+        return {"J&F": self.j_and_f, "J": self.j.mean, "F": self.f.mean}

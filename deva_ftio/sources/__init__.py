@@ -1,0 +1,1 @@
+"""Where proposals come from. Each source turns a video into `Tracks`."""
