@@ -1,0 +1,1 @@
+"""What `ftio_plus` adds: mending the tracks before selection, and ranking what moves."""
