@@ -1,0 +1,62 @@
+"""Where SAM 2's weights are, and what identifies them. Nothing here imports torch."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from deva_ftio.digests import digest_of, digest_of_files
+from deva_ftio.errors import FtioError, missing_extra, refuse_if
+from deva_ftio.sources.sam2.settings import NetworkSettings
+
+_FILES = ("config.json", "model.safetensors")
+_REMEDY = f"give a hub name such as {NetworkSettings().weights}, or a folder with its files"
+
+
+def missing(settings: NetworkSettings) -> list[str]:
+    """All that the user must supply first, each with its remedy. Fetches nothing."""
+    extra = missing_extra("sam2", "torch", "torchvision", "transformers")
+    return extra + _missing_files(settings.weights)
+
+
+def fingerprint(settings: NetworkSettings) -> str:
+    """A digest of the settings, with the weights by content. Downloads them if need be."""
+    return digest_of(settings.as_plain() | {"weights": _digest(weights_folder(settings.weights))})
+
+
+def local_folder(weights: str) -> Path | None:
+    """The folder that `weights` names, or None if it is a hub name."""
+    path = Path(weights).expanduser()
+    is_hub_name = re.fullmatch(r"\w[\w.-]*/[\w.-]+", weights, re.ASCII) and not path.exists()
+    return None if is_hub_name else path.absolute()
+
+
+@cache
+def weights_folder(weights: str) -> Path:
+    """The user's folder, or the hub's copy, which needs no network once it is cached."""
+    refuse_if(_missing_files(weights))
+    return local_folder(weights) or _download(weights)
+
+
+def _missing_files(weights: str) -> list[str]:
+    folder = local_folder(weights)
+    absent = [name for name in _FILES if folder and not (folder / name).is_file()]
+    return [f"SAM 2's weights, {folder}, lack {' and '.join(absent)}; {_REMEDY}"] if absent else []
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        files = [hf_hub_download(name, file) for file in _FILES]
+    except Exception as error:  # the hub and its HTTP client each have their own
+        reason = str(error).strip().partition("\n")[0]
+        raise FtioError(
+            f"SAM 2's weights, {name}, are not a folder and could not be downloaded ({reason}); "
+            f"check the connection, or {_REMEDY}."
+        ) from None
+    return Path(files[0]).parent
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return digest_of_files(folder / name for name in _FILES)
