@@ -28,12 +28,8 @@ def download_and_unpack(url: str, *, remedy: str) -> Path:
     return _once(url, _place_of(url).with_suffix(""), _fetch_and_unpack, remedy)
 
 
-def _name_of(url: str) -> str:
-    return PurePosixPath(urlsplit(url).path).name
-
-
 def _place_of(url: str) -> Path:
-    return downloads_folder() / f"{digest_of(url)[:8]}-{_name_of(url)}"
+    return downloads_folder() / f"{digest_of(url)[:8]}-{PurePosixPath(urlsplit(url).path).name}"
 
 
 def _once(url: str, target: Path, make: Callable[[str, Path], Path], remedy: str) -> Path:
@@ -63,15 +59,12 @@ def _fetch(url: str, scratch: Path) -> Path:
     from requests import exceptions
 
     file = scratch / "download"
-    with tqdm(desc=_name_of(url), unit="B", unit_scale=True, disable=None) as progress:
-        # A tqdm without a total has no truth value, and pooch asks for one.
-        progress.total = 1
-        try:
-            pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 18)(url, str(file), None)
-        except exceptions.ChunkedEncodingError:
-            raise OSError("it was cut off") from None
-        except (exceptions.ConnectionError, exceptions.Timeout):
-            raise OSError("the server does not answer") from None
+    try:
+        pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 18)(url, str(file), None)
+    except exceptions.ChunkedEncodingError:
+        raise OSError("it was cut off") from None
+    except (exceptions.ConnectionError, exceptions.Timeout):
+        raise OSError("the server does not answer") from None
     _check_content(file)
     return file
 

@@ -1,0 +1,120 @@
+"""Running DEVA through a video."""
+
+import gc
+import logging
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from deva_ftio.data.images import Picture
+from deva_ftio.data.label_map import LabelMap
+from deva_ftio.data.tracks import Tracks
+from deva_ftio.data.video import Video
+from deva_ftio.errors import FtioError
+from deva_ftio.hardware import Hardware
+from deva_ftio.sources.deva.adapter import Candidates, Core, load_network
+from deva_ftio.sources.deva.canvas import Canvas
+from deva_ftio.sources.deva.detections import Detection
+from deva_ftio.sources.deva.schedule import voting_clips
+from deva_ftio.sources.deva.settings import DevaSettings
+from deva_ftio.threads import map_ahead
+
+log = logging.getLogger(__name__)
+
+Detections = Callable[[int], Detection]  # by frame; called on threads
+
+_DOCUMENTED_CHUNK = 4
+_LARGE_CHUNK = 32
+
+
+class Tracker:
+    """DEVA's network on its device."""
+
+    def __init__(self, weights: Path, settings: DevaSettings, hardware: Hardware) -> None:
+        self._settings = settings
+        self._device = hardware.torch_device()
+        self._is_mixed = hardware.mixed_precision and self._device.type == "cuda"
+        self._network = load_network(weights, settings).to(self._device)
+        if self._is_mixed:  # the layout that tensor cores work in
+            self._network.to(memory_format=torch.channels_last)
+        automatic = _LARGE_CHUNK if self._is_mixed else _DOCUMENTED_CHUNK
+        self.chunk_size = automatic if settings.chunk_size == "auto" else settings.chunk_size
+
+    def track(self, video: Video, detections: Detections) -> Tracks:
+        """All of the video's objects. Where the GPU fills up, it starts again in smaller chunks.
+
+        A step that fails has already changed DEVA's memory, so it cannot be repeated alone.
+        """
+        while True:
+            try:
+                return self._track_once(video, detections)
+            except torch.OutOfMemoryError:
+                self._shrink_chunks(video)
+            gc.collect()
+            torch.cuda.empty_cache()
+
+    def _shrink_chunks(self, video: Video) -> None:
+        if self.chunk_size == 1:
+            raise FtioError(
+                f"The GPU's memory is too small for {video.name}, even an object at a time; try "
+                "precision=mixed, a smaller source.size, source.max_num_objects=100 or device=cpu."
+            ) from None
+        self.chunk_size = max(1, self.chunk_size // 4) if self.chunk_size > 0 else _LARGE_CHUNK
+        log.warning(
+            "The GPU ran out of memory; tracking %s again with source.chunk_size=%d.",
+            video.name,
+            self.chunk_size,
+        )
+
+    def _track_once(self, video: Video, detections: Detections) -> Tracks:
+        maps = self._id_maps(video, detections)
+        with torch.no_grad(), torch.autocast("cuda", enabled=self._is_mixed):
+            shown = tqdm(maps, video.name, len(video.frames), leave=False, disable=None)
+            tracks = Tracks.from_frames(shown)
+        return Tracks(tracks.maps, tracks.source_ids, "rgb")
+
+    def _id_maps(self, video: Video, detections: Detections) -> Iterator[LabelMap]:
+        count = len(video.frames)
+        canvas = Canvas(video.frames.shape, self._settings.size)
+        _check_size(canvas, self._settings, video)
+        core = Core(self._network, self._settings, canvas, count, self.chunk_size)
+        clips = {clip.start: clip for clip in voting_clips(count, self._settings)}
+        voters = {index for clip in clips.values() for index in clip}
+
+        def load(frame: tuple[int, Picture]) -> tuple[Tensor, Candidates | None]:
+            index, picture = frame
+            if index not in voters:
+                return canvas.image(picture), None
+            found = detections(index)
+            candidates = Candidates(canvas.segments(found), found.ids, found.has_long_ids)
+            return canvas.image(picture), candidates
+
+        loaded = map_ahead(load, enumerate(video.frames))
+        index = 0
+        while index < count:
+            group = list(islice(loaded, len(clips.get(index, [index]))))
+            images = [image.to(self._device) for image, _ in group]
+            votes = [candidates for _, candidates in group if candidates]
+            for image in images:
+                if index in clips:
+                    chosen = core.vote(images, votes) if len(votes) > 1 else votes[0]
+                    scores = core.incorporate(image, chosen)
+                else:
+                    scores = core.step(image, end=index == count - 1)
+                yield canvas.frame_labels(scores).relabel(core.ids_by_label)
+                del scores  # a mask for each object, not to be held through the next step
+                index += 1
+
+
+def _check_size(canvas: Canvas, settings: DevaSettings, video: Video) -> None:
+    consolidated = canvas.cells * (settings.max_mid_term_frames - settings.min_mid_term_frames)
+    has_prototypes = settings.disable_long_term or consolidated >= settings.num_prototypes
+    if canvas.cells < settings.top_k or not has_prototypes:
+        raise FtioError(
+            f"At source.size={settings.size}, a frame of {video.name} has only {canvas.cells} "
+            "cells of memory; raise it, or lower source.top_k and source.num_prototypes."
+        )
