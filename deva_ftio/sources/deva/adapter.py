@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -36,12 +35,11 @@ warnings.filterwarnings("ignore", "Empty object mask|Trying to segment", Runtime
 
 def build_network(settings: DevaSettings) -> Any:
     """DEVA's network with random weights, without the two ImageNet ResNets that it would fetch."""
-
-    def untrained(build: Any, pretrained: bool, **options: int) -> Any:
-        return build(pretrained=False, **options)
-
-    builders = {name: partial(untrained, vars(resnet)[name]) for name in ("resnet18", "resnet50")}
-    with patch.multiple(resnet, **builders), torch.random.fork_rng(devices=[]):
+    small, large = resnet.resnet18, resnet.resnet50
+    with (
+        patch.object(resnet, "resnet18", lambda pretrained, **options: small(False, **options)),
+        patch.object(resnet, "resnet50", lambda pretrained, **options: large(False, **options)),
+    ):
         return network.DEVA(settings.as_plain()).eval()
 
 

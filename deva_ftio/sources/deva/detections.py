@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -96,10 +96,10 @@ class DetectionFiles:
         return Detection(mask.ids, list(dict.fromkeys(one.id for one in self._segments[index])))
 
 
-def _locate(path: Path, name: str) -> tuple[Entry, Entry]:
-    """The folder that may hold `pred.json`, and the folder of the video `name`."""
+def _locate(path: Path, name: str) -> tuple[Any, Any]:
+    """The folder that may hold `pred.json`, and that of the video `name`: on disk or in a zip."""
     try:
-        root: Entry = path if path.is_dir() else zipfile.Path(path)
+        root: Any = path if path.is_dir() else zipfile.Path(path)
     except (OSError, zipfile.BadZipFile):
         raise FtioError(
             f"source.detections={path} is neither a folder nor a whole zip; download it again."
