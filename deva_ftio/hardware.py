@@ -1,12 +1,16 @@
 """Where and how networks run."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
 
 from deva_ftio.errors import FtioError
 
 if TYPE_CHECKING:
     import torch
+
+DeviceName = Annotated[str, Meta(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             value = checked(getattr(self, name), annotation, name)
             msgspec.structs.force_setattr(self, name, value)
 
+    @property
+    def tag(self) -> str:
+        """For one of several alternatives, the value that chooses it, as in `source=masks`."""
+        return str(self.__struct_config__.tag)
+
     def as_plain(self) -> dict[str, Any]:
         """The settings as JSON's types."""
         return msgspec.json.decode(msgspec.json.encode(self, enc_hook=str))
@@ -62,9 +67,8 @@ def _explain(key: str, value: Any, problem: str, annotation: Any) -> str:
 
 def _type_of_field(owner: Any, name: str) -> Any:
     for option in get_args(owner) or (owner,):
-        if isinstance(option, type) and issubclass(option, Settings):
-            if name in field_types(option):
-                return field_types(option)[name]
+        if isinstance(option, type(Settings)) and name in field_types(option):
+            return field_types(option)[name]
     return None
 
 

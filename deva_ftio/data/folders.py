@@ -1,5 +1,6 @@
 """Listing folders and zips as people keep them: clutter ignored, `frame2` before `frame10`."""
 
+import unicodedata
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
@@ -13,6 +14,11 @@ AnyEntry = TypeVar("AnyEntry", Path, zipfile.Path)
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
 
 _natural = natsort_keygen(alg=ns.IGNORECASE)
+
+
+def composed(name: str) -> str:
+    """macOS stores an accent apart from its letter, and other systems together."""
+    return unicodedata.normalize("NFC", name)
 
 
 def stem_of(entry: Entry) -> str:

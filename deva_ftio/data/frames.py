@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Protocol
 
@@ -10,7 +12,7 @@ from deva_ftio import limits
 from deva_ftio.data.folders import IMAGE_SUFFIXES, files_in
 from deva_ftio.data.images import Picture, read_picture, resize_picture, shrunk_shape, upright_shape
 from deva_ftio.data.label_map import Shape
-from deva_ftio.data.sampling import Sampling
+from deva_ftio.data.sampling import Sampling, Timing
 from deva_ftio.digests import digest_of, digest_of_files
 from deva_ftio.errors import FtioError
 from deva_ftio.threads import map_ahead
@@ -48,13 +50,16 @@ class Frames(ABC):
     def _input_digest(self) -> str: ...
 
     @property
-    def input_times(self) -> list[float]:
-        """The second at which each frame of the input is shown."""
-        return [index / self.sampling.fps for index in range(len(self.input_names))]
+    def timing(self) -> Timing:
+        rate = Fraction(self.sampling.fps).limit_denominator(1001)
+        return Timing(range(len(self.input_names)), 1 / rate, rate)
+
+    def close(self) -> None:  # noqa: B027
+        """Free what reading holds. Reading may go on afterwards."""
 
     @cached_property
     def input_indices(self) -> range:
-        return self.sampling.pick(self.input_times)
+        return self.sampling.pick(self.timing)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -100,7 +105,7 @@ class FolderFrames(Frames):
                 "or leave the video out with dataset.videos=[...]."
             )
         limits.check_length(len(files), self.folder)
-        for file, following in zip(files, files[1:], strict=False):
+        for file, following in pairwise(files):
             if file.stem == following.stem:
                 raise FtioError(f"{file} and {following.name} name the same frame; keep one.")
         return files

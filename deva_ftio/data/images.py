@@ -18,7 +18,7 @@ from deva_ftio.errors import FtioError
 
 Picture = NDArray[np.uint8]  # (height, width, 3), RGB
 
-_LARGEST_FILE = 8 * limits.MAX_PIXELS
+_LARGEST_UNZIPPED = 8 * limits.MAX_PIXELS
 # `open_image` applies a stricter limit, with a better message.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
@@ -28,7 +28,7 @@ def open_image(file: Entry) -> Iterator[tuple[Image.Image, bytes]]:
     """The image with only its header read, and its bytes. Any failure names the file."""
     try:
         with file.open("rb") as stream:
-            data = stream.read(_LARGEST_FILE) if not isinstance(file, Path) else stream.read()
+            data = stream.read() if isinstance(file, Path) else stream.read(_LARGEST_UNZIPPED)
         with Image.open(BytesIO(data)) as image:
             limits.check_shape((image.height, image.width), file)
             yield image, data

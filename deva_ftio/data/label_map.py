@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Shape = tuple[int, int]  # height, width
 Labels = NDArray[np.integer[Any]]
@@ -19,6 +19,13 @@ class Regions(NamedTuple):
     areas: Labels
     boxes: Labels  # left, top, right, bottom; the last two exclusive
     centroids: NDArray[np.float32]  # x, y
+
+    def of(self, labels: ArrayLike) -> "Regions":
+        """The rows of those `labels` that are present."""
+        wanted = np.asarray(labels)
+        first, last = self.labels.searchsorted(wanted), self.labels.searchsorted(wanted, "right")
+        rows = first[last > first]
+        return Regions(self.labels[rows], self.areas[rows], self.boxes[rows], self.centroids[rows])
 
 
 @dataclass(frozen=True, eq=False)

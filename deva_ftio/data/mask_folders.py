@@ -1,12 +1,12 @@
 """Finding the mask that belongs to each frame."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from deva_ftio.data.folders import (
     IMAGE_SUFFIXES,
     AnyEntry,
+    composed,
     files_in,
     folders_in,
     stem_of,
@@ -23,9 +23,9 @@ def folder_of_video(root: AnyEntry, name: str, is_only_video: bool = False) -> A
     """The folder of masks for the video `name`. For a lone video it may be `root` itself."""
     if (root / name).is_dir():
         return root / name
-    folders = {_composed(folder.name): folder for folder in folders_in(root)}
-    if _composed(name) in folders:
-        return folders[_composed(name)]
+    folders = {composed(folder.name): folder for folder in folders_in(root)}
+    if composed(name) in folders:
+        return folders[composed(name)]
     for wrapper in _WRAPPERS:
         if wrapper in folders and (found := folder_of_video(folders[wrapper], name, is_only_video)):
             return found
@@ -45,8 +45,8 @@ def masks_by_frame(folder: AnyEntry, frames: Frames) -> dict[int, AnyEntry]:
             f"{images[0]} is not a PNG, and JPEG's compression changes ids along every edge; "
             "have the tracker write PNG masks."
         )
-    stems = [_composed(stem_of(file)) for file in files]
-    names = [_composed(name) for name in frames.input_names]
+    stems = [composed(stem_of(file)) for file in files]
+    names = [composed(name) for name in frames.input_names]
     if not set(stems) & set(names) and (numbers := _numbers(stems)) and (wanted := _numbers(names)):
         stems, names = numbers, wanted
     by_stem = dict(zip(stems, files, strict=True))
@@ -59,21 +59,20 @@ def masks_by_frame(folder: AnyEntry, frames: Frames) -> dict[int, AnyEntry]:
     return {index: by_stem[name] for index, name in picked if name in by_stem}
 
 
-def mask_for_every_frame(folder: AnyEntry, frames: Frames) -> list[AnyEntry]:
+def mask_for_every_frame(
+    folder: AnyEntry, frames: Frames, indices: Sequence[int] | None = None
+) -> list[AnyEntry]:
+    """A mask for each of `frames`, or for those at `indices`."""
     found = masks_by_frame(folder, frames)
-    lacking = [name for index, name in enumerate(frames.names) if index not in found]
+    indices = range(len(frames)) if indices is None else indices
+    lacking = [frames.names[index] for index in indices if index not in found]
     if lacking:
         others = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
         raise FtioError(
             f"{folder / f'{lacking[0]}.png'} is missing{others}; every frame needs a mask "
             "of its name, empty if nothing is there."
         )
-    return list(found.values())
-
-
-def _composed(name: str) -> str:
-    """macOS stores an accent apart from its letter, and other systems together."""
-    return unicodedata.normalize("NFC", name)
+    return [found[index] for index in indices]
 
 
 def _numbers(names: Sequence[str]) -> list[str]:

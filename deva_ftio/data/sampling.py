@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Annotated
+from fractions import Fraction
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
@@ -12,6 +13,12 @@ from deva_ftio.settings import Count, NonNegative, Settings
 _CLOCK_ERROR = 1e-6  # seconds
 
 
+class Timing(NamedTuple):
+    ticks: Sequence[int]  # when each frame is shown, from 0
+    tick: Fraction  # seconds
+    rate: Fraction  # frames a second, on average
+
+
 class Sampling(Settings, frozen=True):
     size: Count | None = None  # the shorter side that is worked on; None is the input's
     stride: Count = 1
@@ -19,8 +26,10 @@ class Sampling(Settings, frozen=True):
     end: NonNegative | None = None  # seconds, exclusive
     fps: Annotated[float, Meta(ge=0.01, le=1000)] = 24  # for folders of frames, which have none
 
-    def pick(self, times: Sequence[float]) -> range:
-        """The indices of the frames to use, given the second at which each is shown."""
+    def pick(self, timing: Timing) -> range:
+        """The indices of the frames to use."""
+        tick = float(timing.tick)
+        times = [ticks * tick for ticks in timing.ticks]
         first = bisect_left(times, self.start - _CLOCK_ERROR)
         last = len(times) if self.end is None else bisect_left(times, self.end - _CLOCK_ERROR)
         if first >= last:

@@ -108,10 +108,29 @@ class Tracks:
 
     def keep(self, labels: Sequence[int] | Labels) -> "Tracks":
         """Only these objects, labelled from 1 in the order given. A 0 leaves its place unused."""
+        return self.relabel(self.table_keeping(labels))
+
+    def table_keeping(self, labels: Sequence[int] | Labels) -> Labels:
+        """By label, its new one after `keep(labels)`."""
         table = np.zeros(self.count + 1, np.int64)
         table[np.asarray(labels, np.int64)] = np.arange(1, len(labels) + 1)
         table[0] = 0
-        return self.relabel(table)
+        return table
+
+    def with_source_ids(self) -> "Tracks":
+        """The objects labelled by their source's ids, for results, in which the ids matter."""
+        if (highest := self.source_ids.max()) > limits.MAX_OBJECTS:
+            raise FtioError(
+                f"The masks hold the id {highest}, and a result has at most "
+                f"{limits.MAX_OBJECTS}; select from these proposals first."
+            )
+        return self.relabel(self.source_ids)
+
+    def without_others(self, labels: Sequence[int]) -> "Tracks":
+        """Only these objects, under the labels that they have."""
+        table = np.zeros(self.count + 1, np.min_scalar_type(self.count))
+        table[list(labels)] = labels
+        return self.with_maps(runs.relabel(table) for runs in self.maps)
 
     def resized(self, shape: Shape) -> "Tracks":
         if shape == self.shape:

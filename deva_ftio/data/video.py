@@ -1,9 +1,11 @@
 """A video with its truth, and a dataset of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
+from deva_ftio.data.cuts import find_cuts
 from deva_ftio.data.frames import Frames
 from deva_ftio.data.tracks import Tracks
 
@@ -33,6 +35,11 @@ class Video:
     frames: Frames
     annotations: Annotations | None = None
     may_have_cuts: bool = False  # benchmark clips are single shots; users' videos need not be
+
+    @cached_property
+    def cuts(self) -> tuple[int, ...]:
+        """The frames that begin a new shot."""
+        return find_cuts(self.frames) if self.may_have_cuts else ()
 
     def read_truth(self) -> Truth | None:
         return self.annotations.read(self.frames) if self.annotations else None
