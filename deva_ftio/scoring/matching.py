@@ -20,27 +20,40 @@ def score_video(
     result: Tracks, truth: Truth, task: Task = "unsupervised", name: str = "video"
 ) -> Scores:
     """Score the labels of `result`, which has every frame of the video."""
-    return match(measure(result, truth, task), list(truth.objects), task, name)
+    truth = counted(truth, task)
+    shown = result.with_maps(result.maps[index] for index in truth.frame_indices)
+    return score_counted(shown, truth, task, name)
 
 
-def measure(result: Tracks, truth: Truth, task: Task) -> Measures:
-    """J and F of labels 1, 2, ... and of one more, empty proposal, on the frames that count."""
+def counted(truth: Truth, task: Task) -> Truth:
+    """The truth as `task` sees it: semi-supervised drops both ends, and has no void."""
+    if task == "unsupervised":
+        return truth
+    if len(truth.tracks) < 3:
+        raise FtioError("The semi-supervised task skips the first and last frame; give three.")
+    inner = truth.tracks.with_maps(truth.tracks.maps[1:-1])
+    return Truth(inner, truth.frame_indices[1:-1], truth.objects)
+
+
+def score_counted(result: Tracks, truth: Truth, task: Task, name: str) -> Scores:
+    """As `score_video`, for a `counted` truth and a result that has just its frames."""
+    return match(measure(result, truth), list(truth.objects), task, name)
+
+
+def measure(result: Tracks, truth: Truth) -> Measures:
+    """J and F of the labels 1, 2, ... and of one more proposal, which is empty."""
     size = (result.count + 2, len(truth.objects) + 1)
     columns = np.zeros(max([truth.tracks.count, *truth.objects.values()]) + 1, np.int64)
     columns[list(truth.objects.values())] = np.arange(1, size[1])
     columns = columns.astype(np.min_scalar_type(size[1]))
-    pairs = list(zip(truth.frame_indices, truth.tracks.maps, strict=True))
-    if task == "semi-supervised":
-        pairs = pairs[1:-1]
-    if not pairs:
-        raise FtioError("The semi-supervised task skips the first and last frame; give three.")
 
-    def measure_frame(pair: tuple[int, LabelMap]) -> NDArray[np.float64]:
-        ours, theirs = result.maps[pair[0]], pair[1]
-        if task == "unsupervised" and truth.void is not None and truth.void in theirs.labels:
+    def measure_frame(pair: tuple[LabelMap, LabelMap]) -> NDArray[np.float64]:
+        ours, theirs = pair
+        if truth.void is not None and truth.void in theirs.labels:
             ours = LabelMap.from_array(ours.to_array() * (theirs.to_array() != truth.void))
         return np.array(frame_measures(ours, theirs.relabel(columns), size))[:, 1:, 1:]
 
+    pairs = zip(result.maps, truth.tracks.maps, strict=True)
     return np.stack(list(map_ahead(measure_frame, pairs)), axis=-1)
 
 

@@ -1,0 +1,147 @@
+"""The `out` folder: results arrive together, and replace only what we wrote there ourselves."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from deva_ftio.digests import digest_of_files
+from deva_ftio.errors import FtioError
+from deva_ftio.files import write_atomically
+
+_PRIVATE = ".deva_ftio"
+_VOUCH_FOR_THE_REST = ("submission.zip", "scores.json", "run.json")
+
+
+class _Ledger(msgspec.Struct):
+    """What was written: each file with the digests that it may have, and the runs in subfolders."""
+
+    files: dict[str, list[str]] = {}
+    nested: list[str] = []
+
+
+class OutFolder:
+    """Write everything under `staging`, then `publish`. Get one from `open_out`."""
+
+    def __init__(self, path: Path, kind: str, inputs: Iterable[Path]) -> None:
+        self.path = path
+        self.staging = path / _PRIVATE / "staging"
+        self.scratch = path / _PRIVATE / "scratch"  # for what is not to be published
+        self._kind = kind
+        self._inputs = list(inputs)
+        self._ledger_file = path / _PRIVATE / f"{kind}.json"
+        self._ledger = _Ledger()
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            self._ledger = msgspec.json.decode(self._ledger_file.read_bytes(), type=_Ledger)
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Refuse, before the work is done, if writing these would harm a file that is not ours."""
+        names = list(names)
+        self._refuse_inputs(names)
+        for name in names:
+            if os.path.lexists(self.path / name) and not self._is_ours(name):
+                raise FtioError(
+                    f"{self.path / name} is in the way, and is not as an earlier run of this "
+                    "command left it; move it, or choose another out."
+                )
+
+    def is_intact(self) -> bool:
+        return bool(self._ledger.files) and all(map(self._is_ours, self._ledger.files))
+
+    def publish(self, nested: Iterable[str] = ()) -> None:
+        """Replace the earlier run by what is staged, keeping the runs in the folders `nested`."""
+        staged = {
+            file.relative_to(self.staging).as_posix(): [digest_of_files([file])]
+            for file in self.staging.rglob("*")
+            if file.is_file()
+        }
+        self.claim(staged)
+        old, new = self._ledger, _Ledger(staged, list(nested))
+        # Until the last line, either run's files may be found here, and both count as ours.
+        both = {name: old.files.get(name, []) + staged.get(name, []) for name in old.files | staged}
+        self._save(_Ledger(both, old.nested + new.nested))
+        self._remove(old.files, set(old.nested).difference(new.nested))
+        for name in sorted(staged, key=_arrival):
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(self.staging / name, self.path / name)
+        self._save(new)
+
+    def check_replaceable(self) -> None:
+        self._refuse_inputs([*self._ledger.files, *self._ledger.nested])
+
+    def _refuse_inputs(self, names: list[str]) -> None:
+        for folder in {name.rpartition("/")[0] or name for name in names}:
+            refuse_inside(self.path / folder, self._inputs, "out")
+
+    def _remove(self, files: Iterable[str], nested: Iterable[str]) -> None:
+        names = [name for name in sorted(files, key=_arrival, reverse=True) if self._is_ours(name)]
+        for name in names:
+            (self.path / name).unlink()
+        for folder in sorted(
+            {up for name in names for up in Path(name).parents[:-1]}, reverse=True
+        ):
+            with suppress(OSError):  # it holds files of the user's
+                (self.path / folder).rmdir()
+        for name in filter(_stays_inside, nested):
+            if (self.path / name / _PRIVATE).is_dir():
+                with open_out(self.path / name, self._kind, self._inputs) as run:
+                    run.publish()
+                shutil.rmtree(run.path / _PRIVATE)
+                with suppress(OSError):
+                    run.path.rmdir()
+
+    def _is_ours(self, name: str) -> bool:
+        file = self.path / name
+        digests = self._ledger.files.get(name, [])
+        is_there = bool(digests) and _stays_inside(name) and file.is_file()
+        return is_there and digest_of_files([file]) in digests
+
+    def _save(self, ledger: _Ledger) -> None:
+        write_atomically(self._ledger_file, msgspec.json.encode(ledger))
+        self._ledger = ledger
+
+
+@contextmanager
+def open_out(path: Path, kind: str, inputs: Iterable[Path]) -> Iterator[OutFolder]:
+    """Lock `path` for one run. Publishing there replaces the earlier run of the same `kind`."""
+    inputs = list(inputs)
+    refuse_inside(path, inputs, "out")
+    (path / _PRIVATE).mkdir(parents=True, exist_ok=True)
+    try:
+        # The wait lets the workers of a killed run, which hold its lock, notice and leave.
+        lock = FileLock(path / _PRIVATE / "lock").acquire(timeout=2)
+    except Timeout:
+        raise FtioError(f"Another run is writing to {path}; wait, or choose another out.") from None
+    with lock:
+        out = OutFolder(path, kind, inputs)
+        out.check_replaceable()
+        for folder in (out.staging, out.scratch):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+        try:
+            yield out
+        finally:
+            shutil.rmtree(out.staging, ignore_errors=True)
+
+
+def refuse_inside(path: Path, inputs: Iterable[Path], override: str) -> None:
+    resolved = path.resolve()
+    for given in inputs:
+        if resolved.is_relative_to(given.resolve()):
+            raise FtioError(
+                f"{path} would be written, but it is or lies in the input {given}; "
+                f"give {override}= another folder."
+            )
+
+
+def _stays_inside(name: str) -> bool:
+    return not Path(name).is_absolute() and ".." not in Path(name).parts
+
+
+def _arrival(name: str) -> int:
+    """Files that say that a run is complete come last and go first."""
+    return _VOUCH_FOR_THE_REST.index(name) if name in _VOUCH_FOR_THE_REST else -1
