@@ -1,1 +1,36 @@
 """Select, repair and score the object tracks of DEVA and other video trackers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from deva_ftio.api import ftio, ftio_plus, make_consistent, score, select
+    from deva_ftio.consistency.settings import ConsistencySettings
+    from deva_ftio.data.tracks import Tracks
+    from deva_ftio.errors import FtioError
+    from deva_ftio.linking.settings import LinkingSettings
+    from deva_ftio.selection import SelectionSettings
+
+__all__ = [
+    "ConsistencySettings",
+    "FtioError",
+    "LinkingSettings",
+    "SelectionSettings",
+    "Tracks",
+    "ftio",
+    "ftio_plus",
+    "make_consistent",
+    "score",
+    "select",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the API when it is first used, so that importing the package is instant."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("deva_ftio.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,10 +1,12 @@
 """Object selection (FTIO, section 2.1.1), and the baselines that it replaces."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from deva_ftio.data.label_map import Labels
@@ -31,6 +33,16 @@ class SelectionSettings(Settings, frozen=True):
     @property
     def limit(self) -> int:
         return DEFAULT_OBJECTS if self.max_objects == "salient" else self.max_objects
+
+
+def for_video(settings: SelectionSettings, video: str) -> SelectionSettings:
+    """`settings` with only the names in `keep` and `drop` that concern `video`."""
+
+    def own(names: tuple[str, ...]) -> tuple[str, ...]:
+        parts = (name.rpartition("/") for name in names)
+        return tuple(name for owner, _, name in parts if owner in ("", video))
+
+    return replace(settings, keep=own(settings.keep), drop=own(settings.drop))
 
 
 def name_of(label: int) -> str:
@@ -65,6 +77,24 @@ def ranking(tracks: Tracks, values: Values) -> Labels:
     """The labels in use, highest value first. Of equals, the one that appeared first leads."""
     order = np.argsort(-values, kind="stable")
     return order[tracks.appearances[order] > 0]
+
+
+def choose(
+    ranked: Sequence[int], wanted: Sequence[int], settings: SelectionSettings
+) -> tuple[int, ...]:
+    """The first of `wanted` that fit the limit once the user has had a say, in `ranked` order."""
+    keep, drop = ({label_of(name) for name in names} for names in (settings.keep, settings.drop))
+    for label in sorted((keep | drop).difference(ranked)):
+        raise FtioError(
+            f"There is no {name_of(label)} to keep or drop; see objects.json for names."
+        )
+    for label in sorted(keep & drop):
+        raise FtioError(f"{name_of(label)} is in both selection.keep and selection.drop.")
+    if len(keep) > settings.limit:
+        raise FtioError(f"selection.keep names {len(keep)} objects; raise selection.max_objects.")
+    others = [label for label in wanted if label not in keep and label not in drop]
+    chosen = keep.union(others[: settings.limit - len(keep)])
+    return tuple(label for label in ranked if label in chosen)
 
 
 def first_seen(tracks: Tracks) -> Labels:

@@ -1,0 +1,16 @@
+# deva-ftio. `settings` stands for every key with its default, which the settings classes hold:
+# --help prints them, and docs/overrides.md explains them.
+defaults:
+  - settings
+  - source: deva
+  - dataset: demo  # after the source, which it may choose
+  - experiment: null
+  - _self_
+  - override hydra/help: keys
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+hydra:
+  output_subdir: null  # run.json has the config
+  job:
+    name: deva-ftio

@@ -1,0 +1,5 @@
+# @package _global_
+# Single-Criterion: appearance count (OS).
+method: os
+selection:
+  criterion: count

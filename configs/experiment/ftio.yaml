@@ -1,0 +1,3 @@
+# @package _global_
+# FTIO: selection and temporal consistency.
+method: ftio

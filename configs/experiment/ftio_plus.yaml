@@ -1,0 +1,3 @@
+# @package _global_
+# Linking, and selection by saliency.
+method: ftio_plus

@@ -1,0 +1,5 @@
+# @package _global_
+# No-Refining (OS + TC).
+method: ftio
+consistency:
+  refine: false

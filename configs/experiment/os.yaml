@@ -1,0 +1,3 @@
+# @package _global_
+# FTIO (OS): selection alone.
+method: os

@@ -1,0 +1,5 @@
+# @package _global_
+# Single-Criterion: size (OS).
+method: os
+selection:
+  criterion: size

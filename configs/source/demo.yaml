@@ -1,0 +1,3 @@
+# The faulty tracks that come with the demo clip.
+defaults:
+  - /settings/source/demo

@@ -1,0 +1,3 @@
+# DEVA, run in this process on its detections: docs/deva.md.
+defaults:
+  - /settings/source/deva

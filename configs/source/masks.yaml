@@ -1,0 +1,3 @@
+# Any tracker's PNG masks, from source.path.
+defaults:
+  - /settings/source/masks

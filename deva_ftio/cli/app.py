@@ -1,0 +1,74 @@
+"""The shell that all commands share: Hydra on the way in, one-line errors on the way out."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+
+from deva_ftio.cli.arguments import Arguments, mend
+from deva_ftio.cli.config import AnySettings, config_folder, explain, register, to_settings
+from deva_ftio.errors import FtioError, describe
+from deva_ftio.settings import Settings
+
+
+def launch(name: str, schema: type[AnySettings], task: Callable[[AnySettings, Path], None]) -> None:
+    """Compose `configs/<name>.yaml` with the command line, and call `task(settings, out)`."""
+    with plain_errors(schema):
+        arguments = mend(sys.argv[1:], schema)
+        if arguments.is_sweep:
+            raise FtioError("This command does not sweep; leave out -m.")
+        run_once(name, schema, arguments, task)
+
+
+def run_once(
+    name: str,
+    schema: type[AnySettings],
+    arguments: Arguments,
+    task: Callable[[AnySettings, Path], None],
+) -> None:
+    def job(config: DictConfig) -> None:
+        settings = to_settings(config, schema)
+        task(settings, getattr(settings, "out", None) or Path(HydraConfig.get().runtime.output_dir))
+
+    if (
+        arguments.gives("out")
+        and arguments.paths.get("out") != []
+        and not arguments.gives("hydra.run.dir")
+    ):
+        arguments.overrides.append("hydra.run.dir=.")  # or Hydra makes a folder that stays empty
+    call_hydra(name, schema, arguments, job)
+
+
+def call_hydra(
+    name: str, schema: type[Settings], arguments: Arguments, job: Callable[[DictConfig], object]
+) -> None:
+    register(schema)
+    sys.argv[1:] = arguments.for_hydra()
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach `plain_errors`
+    hydra.main(str(config_folder()), name, version_base="1.3")(job)()
+
+
+@contextmanager
+def plain_errors(schema: type[Settings]) -> Iterator[None]:
+    """Turn what users can mend into a message and an exit code. Our faults keep their trace."""
+    handler = logging.StreamHandler()
+    logger = logging.getLogger("deva_ftio")
+    logger.handlers, logger.propagate = [handler], False
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException) as error:
+        sys.exit(f"error: {explain(error, schema)}")
+    except (FtioError, OSError, MemoryError) as error:
+        sys.exit(f"error: {describe(error)}")
+    except KeyboardInterrupt:
+        print("Interrupted. The same command takes up the work again.", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,123 @@
+"""One step before Hydra, so that what a shell completes is what Hydra's grammar accepts."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+from deva_ftio.settings import Settings, field_types
+
+_OVERRIDE = re.compile(r"(\+{0,2}[\w./@]+)=(.*)", re.DOTALL)
+_QUOTED = re.compile(r"""'(?:\\'|[^'])*'|"(?:\\"|[^"])*\"""")
+_LIST = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])*)\]")
+_FLAGS_WITH_A_VALUE = {"--cfg", "-c", "--package", "-p", "--config-path", "-cp"}
+_FLAGS_WITH_A_VALUE |= {"--config-name", "-cn", "--config-dir", "-cd", "--info", "-i"}
+
+
+@dataclass
+class Arguments:
+    flags: list[str] = field(default_factory=list)
+    overrides: list[str] = field(default_factory=list)
+    paths: dict[str, list[Path]] = field(default_factory=dict)  # by key, as typed
+
+    @property
+    def is_sweep(self) -> bool:
+        return _is_sweep([*self.flags, *self.overrides])
+
+    @property
+    def only_prints(self) -> bool:
+        return any(
+            flag.partition("=")[0]
+            in ("-h", "--help", "--hydra-help", "-c", "--cfg", "-i", "--info")
+            for flag in self.flags
+        )
+
+    def gives(self, key: str) -> bool:
+        return any(override.lstrip("+").startswith(f"{key}=") for override in self.overrides)
+
+    def for_hydra(self) -> list[str]:
+        # argparse wants the overrides in one piece.
+        return [*self.overrides, *self.flags]
+
+
+def mend(argv: list[str], schema: type[Settings]) -> Arguments:
+    arguments, kinds = (
+        Arguments(),
+        _text_keys(schema) | {"hydra.run.dir": Path, "hydra.sweep.dir": Path},
+    )
+    for previous, argument in zip(["", *argv], argv, strict=False):
+        if argument.startswith("-") or (previous in _FLAGS_WITH_A_VALUE and "=" not in argument):
+            arguments.flags.append(argument)
+            continue
+        match = _OVERRIDE.fullmatch(argument)
+        key, value = match.groups() if match else ("", "")
+        kind = kinds.get(key.lstrip("+"))
+        if kind is tuple and value != "null":
+            argument = f"{key}={_names(value, _is_sweep(argv))}"
+        elif kind is Path and not _is_interpolation(value):
+            is_several = _is_sweep(argv) and key != "out" and not Path(value).expanduser().exists()
+            values = _split(value) if is_several else [value]
+            argument = f"{key}={','.join(one if one == 'null' else _quoted(one) for one in values)}"
+            arguments.paths[key] = [
+                Path(_bare(one)).expanduser() for one in values if one != "null"
+            ]
+        arguments.overrides.append(argument)
+    return arguments
+
+
+def quote(text: str) -> str:
+    """`text` as one string to Hydra, with no interpolation."""
+    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+    return "'" + re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + (m[2] and "\\'"), text) + "'"
+
+
+def _is_sweep(argv: list[str]) -> bool:
+    return bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(argv))
+
+
+def _is_interpolation(value: str) -> bool:
+    """Such as `out=runs/${method}`, unless a file really has that name."""
+    return "${" in value and not Path(value).exists()
+
+
+def _bare(value: str) -> str:
+    return value[1:-1] if _QUOTED.fullmatch(value) else value
+
+
+def _quoted(value: str) -> str:
+    return value if _QUOTED.fullmatch(value) else quote(value)
+
+
+def _split(value: str) -> list[str]:
+    return [
+        item.strip() for item in re.findall(rf"\s*(?:{_QUOTED.pattern})\s*(?=,|$)|[^,]+", value)
+    ]
+
+
+def _names(value: str, is_sweep: bool) -> str:
+    """Lists of names, with or without their brackets. In a sweep, commas part the lists."""
+    if value.startswith("[") and value.endswith("]"):
+        lists = _LIST.findall(value) if is_sweep else [value[1:-1]]
+    else:
+        lists = _split(value) if is_sweep else [value]
+    return ",".join(f"[{','.join(map(_quoted, _split(names)))}]" for names in lists)
+
+
+def _text_keys(schema: type[Settings], prefix: str = "") -> dict[str, type]:
+    """The keys whose values are the user's own text: a path, or a list of names."""
+    kinds: dict[str, type] = {}
+    for name, annotation in field_types(schema).items():
+        for option in _options(annotation):
+            if isinstance(option, type(Settings)):
+                kinds |= _text_keys(option, f"{prefix}{name}.")
+            elif option is Path or name == "weights":  # weights may also name a model on a hub
+                kinds[prefix + name] = Path
+            elif option == tuple[str, ...]:
+                kinds[prefix + name] = tuple
+    return kinds
+
+
+def _options(annotation: Any) -> tuple[Any, ...]:
+    return (
+        (annotation,) if get_origin(annotation) is tuple else get_args(annotation) or (annotation,)
+    )

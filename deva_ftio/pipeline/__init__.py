@@ -1,0 +1,1 @@
+"""Runs the stages over the videos of a dataset: workers, cache and outputs."""

@@ -1,0 +1,41 @@
+"""Running a job on each video across a Ray cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import cv2
+
+from deva_ftio.errors import FtioError
+from deva_ftio.pipeline.workers import Call, Failure, Result, attempt
+
+
+def run_on_ray(
+    calls: Iterable[Call[Result]], address: str, *, cores_each: int, wants_gpu: bool
+) -> Iterator[tuple[str, Result | Failure]]:
+    """Results as they finish. Where the cluster has GPUs, a job that wants one gets its own."""
+    import ray
+
+    is_ours = not ray.is_initialized()
+    try:
+        ray.init(address, ignore_reinit_error=True, logging_level="error")
+    except (ConnectionError, ValueError) as error:
+        raise FtioError(f"ray={address}: {error}") from None
+    try:
+        gpus = int(wants_gpu and ray.cluster_resources().get("GPU", 0) > 0)
+        # Ray would start a new process for each job on a GPU, and load the network again.
+        remote = ray.remote(num_cpus=cores_each, num_gpus=gpus, max_calls=0)(_work)
+        running = {remote.remote(job, cores_each): name for name, job in calls}
+        while running:
+            (finished,), _ = ray.wait(list(running))
+            name = running.pop(finished)
+            try:
+                yield name, ray.get(finished)
+            except ray.exceptions.RayError as error:
+                yield name, Failure(f"Ray could not finish it: {error}")
+    finally:
+        if is_ours:
+            ray.shutdown()
+
+
+def _work(job: Callable[[], Result], threads: int) -> Result | Failure:
+    cv2.setNumThreads(threads)
+    return attempt(job)

@@ -1,0 +1,72 @@
+"""Deciding where the source and the rest of each video's work run."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+
+import cv2
+
+from deva_ftio.cache import PROPOSALS, Cache
+from deva_ftio.data.video import Video
+from deva_ftio.pipeline.cluster import run_on_ray
+from deva_ftio.pipeline.plan import Plan
+from deva_ftio.pipeline.proposals import fetch_proposals, make_source
+from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.pipeline.video_job import VideoJob, VideoResult
+from deva_ftio.pipeline.workers import Call, Failure, attempt, cores, run_here, run_in_workers
+from deva_ftio.sources.base import Source
+
+Finished = Iterator[tuple[str, VideoResult | Failure]]
+
+
+def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
+    """Each video's result as it finishes. `cache` is that of the proposals."""
+    settings, source, videos = plan.settings, plan.source, plan.dataset.videos
+    budget, retracks = settings.workers or cores(), settings.retrack != "none"
+    calls: Iterator[Call[VideoResult]]
+    if not source.is_tracker:
+        calls = ((video.name, partial(job.from_source, video, source, cache)) for video in videos)
+    elif settings.ray:
+        calls = ((video.name, partial(_track_remotely, job, video, cache)) for video in videos)
+    else:
+        calls = _tracked_here(plan, job, cache, budget)
+    if settings.ray:
+        wants_gpu = (source.is_tracker or retracks) and settings.device != "cpu"
+        return run_on_ray(
+            calls, settings.ray, cores_each=settings.workers or 1, wants_gpu=wants_gpu
+        )
+    # A network is loaded once, so re-tracking stays in this process.
+    return run_here(calls, budget) if retracks else run_in_workers(calls, len(videos), budget)
+
+
+def _tracked_here(
+    plan: Plan, job: VideoJob, cache: Cache, budget: int
+) -> Iterator[Call[VideoResult]]:
+    """Track a video at a time, while the workers finish the ones before."""
+    source, videos = plan.source, plan.dataset.videos
+    keys = [attempt(partial(source.fingerprint, video)) for video in videos]
+    untracked = [
+        video
+        for video, key in zip(videos, keys, strict=True)
+        if not isinstance(key, Failure) and not cache.holds(PROPOSALS, key)
+    ]
+    if untracked:
+        cv2.setNumThreads(budget)
+        attempt(partial(source.announce, untracked))
+    for video in videos:
+        proposals = attempt(partial(fetch_proposals, source, video, cache))
+        video.frames.close()
+        if isinstance(proposals, Failure):
+            yield video.name, proposals.throw
+        else:
+            yield video.name, partial(job, video, proposals)
+
+
+def _track_remotely(job: VideoJob, video: Video, cache: Cache) -> VideoResult:
+    source = _source_of_this_worker(job.settings)
+    source.prepare([video])
+    return job.from_source(video, source, cache)
+
+
+@lru_cache(1)
+def _source_of_this_worker(settings: RunSettings) -> Source:
+    return make_source(settings, is_only_video=False)

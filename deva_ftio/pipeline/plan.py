@@ -1,0 +1,61 @@
+"""All that is checked and fetched before the long work of a run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from deva_ftio.data import datasets
+from deva_ftio.data.dataset_settings import Davis
+from deva_ftio.data.video import Dataset
+from deva_ftio.errors import FtioError, missing_extra, refuse_if
+from deva_ftio.outputs.folder import refuse_inside
+from deva_ftio.pipeline.proposals import make_source
+from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.selection import label_of
+from deva_ftio.sources.base import Source
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: RunSettings
+    dataset: Dataset
+    source: Source
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return (*self.dataset.inputs, *self.source.inputs)
+
+
+def make_plan(settings: RunSettings) -> Plan:
+    task = "unsupervised" if settings.score else None
+    problems = datasets.missing(settings.dataset, task)
+    problems += make_source(settings, is_only_video=False).missing()
+    if settings.retrack == "sam2":
+        from deva_ftio.sources.sam2.model import missing
+
+        problems += missing(settings.retracking)
+    if settings.ray:
+        problems += missing_extra("ray", "ray")
+    refuse_if(list(dict.fromkeys(problems)))
+
+    dataset = datasets.open_dataset(settings.dataset, task)
+    # Among DAVIS's many videos, a folder without the video's name is a mistake, not its masks.
+    is_only_video = len(dataset.videos) == 1 and not isinstance(settings.dataset, Davis)
+    plan = Plan(settings, dataset, make_source(settings, is_only_video=is_only_video))
+    for override in ("out", "cache"):
+        if folder := getattr(settings, override):
+            refuse_inside(folder, plan.inputs, override)
+    _check_names(settings, dataset)
+    plan.source.prepare(dataset.videos)
+    return plan
+
+
+def _check_names(settings: RunSettings, dataset: Dataset) -> None:
+    videos = [video.name for video in dataset.videos]
+    for name in (*settings.selection.keep, *settings.selection.drop):
+        video, _, proposal = name.rpartition("/")
+        label_of(proposal)
+        if video not in videos and (video or len(videos) > 1):
+            raise FtioError(
+                f"{name} in selection.keep or selection.drop names no video of this run; "
+                f"write it as {videos[0]}/{proposal}."
+            )

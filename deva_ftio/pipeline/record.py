@@ -1,0 +1,57 @@
+"""`run.json`: what made a result."""
+
+import platform
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+import cv2
+import msgspec
+
+from deva_ftio.cache import code_digest
+from deva_ftio.errors import FtioError
+from deva_ftio.outputs.jsons import write_json
+from deva_ftio.pipeline.plan import Plan
+from deva_ftio.pipeline.video_job import VideoResult, input_digests
+
+RECORD = "run.json"
+
+_LIBRARIES = ("deva-ftio", "numpy", "scipy", "pillow", "scikit-image", "av", "hydra-core")
+_NETWORK_LIBRARIES = ("torch", "transformers", "deva", "pulp")
+
+
+def write_record(
+    path: Path,
+    plan: Plan,
+    results: Mapping[str, VideoResult],
+    failures: Mapping[str, str],
+    seconds: float,
+) -> None:
+    versions = {"python": platform.python_version(), "opencv": cv2.__version__}
+    has_network = plan.source.is_tracker or plan.settings.retrack != "none"
+    for library in _LIBRARIES + _NETWORK_LIBRARIES * has_network:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    record = {
+        "config": plan.settings,
+        "versions": versions,
+        "code": code_digest(),
+        "inputs": {name: result.digests for name, result in results.items()},
+        "failures": failures,
+        "timings": {"seconds": seconds, "videos": {n: r.seconds for n, r in results.items()}},
+    }
+    write_json(path, record)
+
+
+def describes(path: Path, plan: Plan) -> bool:
+    """Whether the record is of a complete run of this code, with these settings and inputs."""
+    try:
+        record = msgspec.json.decode(path.read_bytes())
+        same_run = (record["config"], record["code"]) == (plan.settings.as_plain(), code_digest())
+        return same_run and record["inputs"] == {
+            video.name: input_digests(video, plan.source.fingerprint(video))
+            for video in plan.dataset.videos
+        }
+    except (OSError, FtioError):
+        return False

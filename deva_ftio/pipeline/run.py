@@ -1,0 +1,137 @@
+"""A run: every video through the stages, and then the files that speak of them all."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from deva_ftio.cache import Cache
+from deva_ftio.data.video import Dataset
+from deva_ftio.errors import refuse_if
+from deva_ftio.methods import Method
+from deva_ftio.outputs.folder import OutFolder, open_out
+from deva_ftio.outputs.jsons import write_json
+from deva_ftio.outputs.objects import OBJECTS
+from deva_ftio.outputs.report.page import MOST_VIDEOS, REPORT, Section, worst_first, write_report
+from deva_ftio.outputs.report.previews import frames_to_show
+from deva_ftio.outputs.scores import score_files, write_scores
+from deva_ftio.outputs.submission import SUBMISSION, write_submission
+from deva_ftio.outputs.youtube_vis import YOUTUBE_VIS, write_youtube_vis
+from deva_ftio.pipeline.dispatch import dispatch
+from deva_ftio.pipeline.plan import Plan
+from deva_ftio.pipeline.record import RECORD, describes, write_record
+from deva_ftio.pipeline.video_job import VideoJob, VideoResult, files_of
+from deva_ftio.pipeline.workers import Failure
+from deva_ftio.scoring.matching import DAVIS_PROPOSALS
+from deva_ftio.scoring.results import Scores
+
+KIND = "run"  # of `out` folder
+
+_TRIM_EVERY = 20  # seconds
+
+
+@dataclass(frozen=True)
+class RunResult:
+    dataset: Dataset
+    videos: dict[str, VideoResult]  # in the dataset's order
+    failures: dict[str, str]
+
+    def scores(self, method: Method) -> Scores | None:
+        scored = (video.scores[method] for video in self.videos.values() if video.scores)
+        objects = tuple(one for scores in scored for one in scores.objects)
+        return Scores(objects) if objects else None
+
+    def raise_failures(self) -> None:
+        refuse_if([f"{video}: {message}" for video, message in self.failures.items()])
+
+
+def run(plan: Plan, out: Path, *, reuse_results: bool = True, progress: bool = True) -> RunResult:
+    """Videos that fail are listed in the result, and cost the others nothing but the zip.
+
+    Without `reuse_results` only a tracker's proposals come from the cache, for true timings.
+    """
+    start, settings = time.perf_counter(), plan.settings
+    cache = Cache(settings.cache, settings.cache_gigabytes)
+    results_cache = cache if reuse_results else Cache(None)
+    with open_out(out, KIND, plan.inputs) as folder:
+        folder.claim(_planned_files(plan, folder))
+        videos = plan.dataset.videos
+        job = VideoJob(settings, folder.staging, results_cache, frames_to_show(len(videos)))
+        finished: dict[str, VideoResult] = {}
+        failures: dict[str, str] = {}
+        shown: list[Section] = []
+        trimmed = start
+        outcomes = dispatch(plan, job, cache if plan.source.is_tracker else results_cache)
+        for name, outcome in tqdm(
+            outcomes, total=len(videos), unit="video", leave=False, disable=not progress
+        ):
+            if isinstance(outcome, Failure):
+                failures[name] = outcome.message
+                job.discard(name)
+                continue
+            scores = outcome.scores.get(settings.method)
+            shown = worst_first([*shown, Section(name, outcome.account, scores, outcome.previews)])
+            del shown[MOST_VIDEOS:]
+            finished[name] = replace(outcome, previews=[])
+            if time.perf_counter() - trimmed > _TRIM_EVERY:
+                cache.trim()
+                trimmed = time.perf_counter()
+        cache.trim()
+        in_order = {video.name: finished[video.name] for video in videos if video.name in finished}
+        result = RunResult(plan.dataset, in_order, dict(sorted(failures.items())))
+        if finished:  # or else an earlier run would be lost for nothing
+            _write_summaries(folder.staging, plan, result, shown)
+            seconds = time.perf_counter() - start
+            write_record(folder.staging / RECORD, plan, in_order, result.failures, seconds)
+            folder.publish()
+    return result
+
+
+def is_done(plan: Plan, out: Path) -> bool:
+    """Whether `out` already holds, untouched, what this plan would leave."""
+    return OutFolder(out, KIND, plan.inputs).is_intact() and describes(out / RECORD, plan)
+
+
+def _planned_files(plan: Plan, folder: OutFolder) -> Iterator[str]:
+    settings, dataset = plan.settings, plan.dataset
+    yield from (RECORD, OBJECTS)
+    yield from [SUBMISSION] * (dataset.is_davis and not dataset.is_subset)
+    yield from [REPORT] * settings.report + [YOUTUBE_VIS] * settings.youtube_vis
+    yield from score_files(dataset) if any(video.annotations for video in dataset.videos) else ()
+    for video in dataset.videos:
+        files = files_of(video.name)
+        yield from [files["overlay"]] * settings.overlay
+        for name in [files["masks"]] + [files["proposals"]] * settings.save_proposals:
+            if (folder.path / name).is_dir():
+                yield from (f"{name}/{frame}.png" for frame in video.frames.names)
+
+
+def _write_summaries(staging: Path, plan: Plan, result: RunResult, shown: list[Section]) -> None:
+    settings, dataset, videos = plan.settings, plan.dataset, result.videos
+    write_json(staging / OBJECTS, {name: video.account for name, video in videos.items()})
+    if scores := result.scores(settings.method):
+        write_scores(staging, scores, dataset, "unsupervised")
+    masks = {name: video.masks for name, video in videos.items()}
+    fits = all(video.highest_id <= DAVIS_PROPOSALS for video in masks.values())
+    if dataset.is_davis and len(videos) == dataset.listed and fits:
+        write_submission(staging / SUBMISSION, staging / "masks", masks)
+    if settings.youtube_vis:
+        encoded = [video.youtube_vis for video in videos.values() if video.youtube_vis]
+        write_youtube_vis(staging / YOUTUBE_VIS, encoded)
+    if settings.report:
+        facts = {
+            "method": settings.method,
+            "dataset": dataset.name,
+            "source": settings.source.tag,
+            "videos": f"{len(videos)} of {dataset.listed}",
+        }
+        write_report(
+            staging / REPORT,
+            shown,
+            facts=facts,
+            video_count=len(videos),
+            scores=scores,
+            failures=result.failures,
+        )
