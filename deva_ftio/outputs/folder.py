@@ -49,6 +49,10 @@ class OutFolder:
                     "command left it; move it, or choose another out."
                 )
 
+    def reserve(self, nested: Iterable[str]) -> None:
+        """Note the subfolders that will hold runs, so that they are found even if we are killed."""
+        self._save(_Ledger(self._ledger.files, sorted({*self._ledger.nested, *nested})))
+
     def is_intact(self) -> bool:
         return bool(self._ledger.files) and all(map(self._is_ours, self._ledger.files))
 

@@ -48,7 +48,8 @@ def describes(path: Path, plan: Plan) -> bool:
     """Whether the record is of a complete run of this code, with these settings and inputs."""
     try:
         record = msgspec.json.decode(path.read_bytes())
-        same_run = (record["config"], record["code"]) == (plan.settings.as_plain(), code_digest())
+        config = plan.settings.as_plain() | {"workers": record["config"]["workers"]}
+        same_run = (record["config"], record["code"]) == (config, code_digest())
         return same_run and record["inputs"] == {
             video.name: input_digests(video, plan.source.fingerprint(video))
             for video in plan.dataset.videos

@@ -47,7 +47,7 @@ class RunResult:
         refuse_if([f"{video}: {message}" for video, message in self.failures.items()])
 
 
-def run(plan: Plan, out: Path, *, reuse_results: bool = True, progress: bool = True) -> RunResult:
+def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
     """Videos that fail are listed in the result, and cost the others nothing but the zip.
 
     Without `reuse_results` only a tracker's proposals come from the cache, for true timings.
@@ -65,7 +65,7 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True, progress: bool = T
         trimmed = start
         outcomes = dispatch(plan, job, cache if plan.source.is_tracker else results_cache)
         for name, outcome in tqdm(
-            outcomes, total=len(videos), unit="video", leave=False, disable=not progress
+            outcomes, total=len(videos), unit="video", leave=False, disable=None
         ):
             if isinstance(outcome, Failure):
                 failures[name] = outcome.message

@@ -53,7 +53,7 @@ def score_results(settings: ScoreSettings, out: Path) -> tuple[Dataset, Scores]:
         job = partial(_score, results, settings.task, dataset.is_davis, is_only_video)
         calls = ((video.name, partial(job, video)) for video in videos)
         finished = run_in_workers(calls, len(videos), settings.workers or cores())
-        outcomes = dict(tqdm(finished, total=len(videos), unit="video", leave=False))
+        outcomes = dict(tqdm(finished, total=len(videos), unit="video", leave=False, disable=None))
         ordered = [outcomes[video.name] for video in videos]
         refuse_if([one.message for one in ordered if isinstance(one, Failure)])
         scores = Scores(tuple(o for one in ordered if isinstance(one, Scores) for o in one.objects))

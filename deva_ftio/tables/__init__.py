@@ -1,0 +1,1 @@
+"""The tables of the FTIO paper, and those of `ftio_plus`."""
