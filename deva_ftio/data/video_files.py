@@ -28,6 +28,8 @@ from deva_ftio.threads import thread_budget
 _RECENT_FRAMES = 64
 _RECENT_PIXELS = 250_000_000
 _PROBED_FRAMES = 8
+# In others, such as MPEG program streams, a frame's time stamp depends on where reading began.
+_SEEKABLE = ("mov", "matroska", "mpegts", "avi")
 
 
 @dataclass(frozen=True)
@@ -160,6 +162,7 @@ def _scan(file: Path) -> _Index:
         packets = [(p.pts, p.is_keyframe, p.is_discard) for p in container.demux(stream) if p.size]
         if "mp4" in container.format.name and len(packets) < len(stream.index_entries):
             raise EOFError("it is cut off")
+        can_seek = container.format.name.startswith(_SEEKABLE)
         rate = Fraction(stream.average_rate or stream.guessed_rate or 24)
         tick = Fraction(stream.time_base or 1 / rate)
     limits.check_length(len(packets), file)
@@ -180,7 +183,7 @@ def _scan(file: Path) -> _Index:
     if not identify_frames:
         count = sum(1 for _ in _frames_from(file, None))
         return _Index(Timing(range(count), 1 / rate, rate), [], [0], shape, turns)
-    key_frames = {bisect_left(stamps, pts or 0) for pts, is_key in shown if is_key}
+    key_frames = {bisect_left(stamps, pts or 0) for pts, is_key in shown if is_key and can_seek}
     timing = Timing([stamp - stamps[0] for stamp in stamps], tick, rate)
     return _Index(timing, stamps, sorted({0, *key_frames}), shape, turns)
 

@@ -91,8 +91,6 @@ def _stack(objects: list[dict[int, Path]], index: int, shape: Shape) -> LabelMap
                 )
             masks[id_] = runs
     frame = np.zeros(shape, np.min_scalar_type(len(objects)))
-    for id_, runs in sorted(
-        masks.items(), key=lambda one: -one[1].lengths[one[1].labels != 0].sum()
-    ):
+    for id_, runs in sorted(masks.items(), key=lambda one: -one[1].regions.areas.sum()):
         frame[runs.to_array() != 0] = id_
     return LabelMap.from_array(frame)
