@@ -18,6 +18,7 @@ from unittest.mock import patch
 import deva
 import numpy as np
 import torch
+from deva.inference import consensus_automatic
 from deva.inference.memory_manager import MemoryManager
 from PIL import Image
 from upstream_deva import STAND_IN_VALUE_DIM, run_upstream, stand_in_network
@@ -29,7 +30,7 @@ from deva_ftio.data.masks import read_tracks
 from deva_ftio.data.tracks import Tracks
 from deva_ftio.data.video import Video
 from deva_ftio.hardware import Hardware
-from deva_ftio.sources.deva.adapter import build_network
+from deva_ftio.sources.deva import adapter
 from deva_ftio.sources.deva.settings import DevaSettings
 from deva_ftio.sources.deva.source import DevaSource
 
@@ -37,6 +38,8 @@ NO_CUT = ("--postprocess_limit_max_id", 0)
 NETWORK = {
     deva.DEVA: ("encode_image", "transform_key", "encode_mask", "segment"),
     MemoryManager: ("match_memory", "add_memory"),
+    consensus_automatic: ("spatial_alignment",),
+    adapter: ("spatial_alignment",),
 }
 
 
@@ -71,9 +74,9 @@ def cpu_seconds_outside_network(run: Callable[[], object]) -> float:
     def timed(method: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
             nonlocal inside
-            inside -= time.thread_time()
+            before, start = inside, time.thread_time()
             result = method(*arguments, **options)
-            inside += time.thread_time()
+            inside = before + time.thread_time() - start  # calls within it count once
             return result
 
         return call
@@ -127,7 +130,7 @@ def compare_whole(frames: Path, detections: Path, scratch: Path, device: str) ->
     weights, videos = scratch / "random.pth", videos_of(frames, detections)
     settings = DevaSettings(detections=detections, weights=weights)
     torch.manual_seed(0)
-    torch.save(build_network(settings).state_dict(), weights)
+    torch.save(adapter.build_network(settings).state_dict(), weights)
     runs = (
         partial(run_upstream, frames, detections, weights, scratch / "gpu", *NO_CUT, device=device),
         partial(run_hook, videos, settings, Hardware(device, mixed_precision=True)),
@@ -147,7 +150,7 @@ def report(title: str, theirs: float, ours: float, videos: list[Video]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--length", type=int, default=20, help="frames of the drawn clip")
+    parser.add_argument("--length", type=int, default=15, help="frames of the drawn clip")
     parser.add_argument(
         "--real",
         nargs=2,

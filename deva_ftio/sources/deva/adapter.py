@@ -71,7 +71,7 @@ class Candidates(NamedTuple):
 class Core(DEVAInferenceCore):  # type: ignore[misc]
     """DEVA's state for one video. `vote` and `incorporate` stand in for its two slow methods.
 
-    Images and the (labels, height, width) scores that are returned are on the `canvas`.
+    It takes each frame once and in order, on the `canvas`, and gives its ids at the frame's size.
     """
 
     def __init__(
@@ -91,10 +91,8 @@ class Core(DEVAInferenceCore):  # type: ignore[misc]
         self._ids = ObjectIds()
         self._is_over_limit = False
 
-    @property
-    def ids_by_label(self) -> Labels:
-        """Labels shift whenever an object is dropped, and ids never do."""
-        return np.array([0, *self.object_manager.all_obj_ids])
+    def propagate(self, image: Tensor, *, is_last: bool) -> LabelMap:
+        return self._as_ids(self._canvas.frame_labels(self.step(image, end=is_last)))
 
     def vote(self, images: Sequence[Tensor], frames: Sequence[Candidates]) -> Candidates:
         """The consensus of the next few frames, on the first of them."""
@@ -108,7 +106,7 @@ class Core(DEVAInferenceCore):  # type: ignore[misc]
         padded = Segments(self._canvas.padded(chosen.map.to_array()), chosen.size)
         return Candidates(padded, (winners + 1).tolist(), frames[0].has_long_ids)
 
-    def incorporate(self, image: Tensor, candidates: Candidates) -> Tensor:
+    def incorporate(self, image: Tensor, candidates: Candidates) -> LabelMap:
         """Track into the next frame, merge the candidates in, and commit the result to memory."""
         self.curr_ti += 1
         image, store = image[None], self.image_feature_store
@@ -123,7 +121,14 @@ class Core(DEVAInferenceCore):  # type: ignore[misc]
 
         self.last_mask = one_hot(labels, self.object_manager.num_obj, key)[None]
         self._add_memory(image, features, self.last_mask, key, shrinkage, selection)
-        return self.network.aggregate(self.last_mask[0], dim=0)
+        if not self._canvas.is_scaled:
+            return self._as_ids(self._canvas.cropped(labels))
+        scores = self.network.aggregate(self.last_mask[0], dim=0)
+        return self._as_ids(self._canvas.frame_labels(scores))
+
+    def _as_ids(self, labels: LabelMap) -> LabelMap:
+        """Labels shift whenever an object is dropped, and ids never do."""
+        return labels.relabel(np.array([0, *self.object_manager.all_obj_ids]))
 
     def _aligned(self, masks: Tensor, images: Sequence[Tensor], offset: int) -> Labels:
         first = self.curr_ti + 1

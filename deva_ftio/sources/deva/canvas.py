@@ -26,6 +26,7 @@ class Canvas:
         short = min(frame_shape)
         height, width = (side * size // short if size > 0 else side for side in frame_shape)
         self.scaled_shape = (height, width)
+        self.is_scaled = self.scaled_shape != frame_shape
         rows, columns = -height % STRIDE, -width % STRIDE
         self.shape = (height + rows, width + columns)
         top, left = rows // 2, columns // 2
@@ -40,7 +41,7 @@ class Canvas:
         """The network's input, as (3, height, width)."""
         image = torch.from_numpy(picture.transpose(2, 0, 1).copy()).float()
         image = image.div_(255).sub_(_IMAGENET_MEAN).div_(_IMAGENET_STD)
-        if self.scaled_shape != self.frame_shape:
+        if self.is_scaled:
             image = functional.interpolate(
                 image[None], self.scaled_shape, mode="bilinear", antialias=True
             )[0]
@@ -64,7 +65,7 @@ class Canvas:
 
     def frame_labels(self, scores: Tensor) -> LabelMap:
         """The best label of each pixel of the frame, from (labels, height, width) on the canvas."""
-        if self.scaled_shape == self.frame_shape:
+        if not self.is_scaled:
             return self.cropped(best_labels(scores))
         step = max(1, _VALUES_AT_ONCE // (self.frame_shape[0] * self.frame_shape[1]))
         best = scores.new_full(self.frame_shape, -torch.inf)

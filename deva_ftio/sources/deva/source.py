@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PROBLEMS_SHOWN = 5
+_REVISION = 1  # raise it with any change to the masks, since users keep them across releases
 
 
 class DevaSource(Source):
@@ -133,7 +134,9 @@ class DevaSource(Source):
             "detect": self._detects,
             "detector": self._detects and sam2.fingerprint(self.settings.detector),
         }
-        return digest_of(options, installation.code_digest(), self.hardware.mixed_precision)
+        return digest_of(
+            _REVISION, installation.code_digest(), options, self.hardware.mixed_precision
+        )
 
     @cached_property
     def _tracker(self) -> "Tracker":

@@ -3,7 +3,7 @@
 import gc
 import logging
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import torch
@@ -82,32 +82,24 @@ class Tracker:
         canvas = Canvas(video.frames.shape, self._settings.size)
         _check_size(canvas, self._settings, video)
         core = Core(self._network, self._settings, canvas, count, self.chunk_size)
-        clips = {clip.start: clip for clip in voting_clips(count, self._settings)}
-        voters = {index for clip in clips.values() for index in clip}
+        clips = voting_clips(count, self._settings)
+        voters = {index for clip in clips for index in clip}
 
-        def load(frame: tuple[int, Picture]) -> tuple[Tensor, Candidates | None]:
-            index, picture = frame
+        def load(index: int, picture: Picture) -> tuple[Tensor, Candidates | None]:
             if index not in voters:
                 return canvas.image(picture), None
             found = detections(index)
             candidates = Candidates(canvas.segments(found), found.ids, found.has_long_ids)
             return canvas.image(picture), candidates
 
-        loaded = map_ahead(load, enumerate(video.frames))
-        index = 0
-        while index < count:
-            group = list(islice(loaded, len(clips.get(index, [index]))))
-            images = [image.to(self._device) for image, _ in group]
-            votes = [candidates for _, candidates in group if candidates]
-            for image in images:
-                if index in clips:
-                    chosen = core.vote(images, votes) if len(votes) > 1 else votes[0]
-                    scores = core.incorporate(image, chosen)
-                else:
-                    scores = core.step(image, end=index == count - 1)
-                yield canvas.frame_labels(scores).relabel(core.ids_by_label)
-                del scores  # a mask for each object, not to be held through the next step
-                index += 1
+        loaded = map_ahead(lambda frame: load(*frame), enumerate(video.frames))
+        frames = ((image.to(self._device), candidates) for image, candidates in loaded)
+        for clip, stop in zip(clips, [*(clip.start for clip in clips[1:]), count], strict=True):
+            images, votes = zip(*islice(frames, len(clip)), strict=True)
+            yield core.incorporate(images[0], core.vote(images, votes) if votes[1:] else votes[0])
+            following = chain(images[1:], (image for image, _ in frames))
+            for index in range(clip.start + 1, stop):
+                yield core.propagate(next(following), is_last=index == count - 1)
 
 
 def _check_size(canvas: Canvas, settings: DevaSettings, video: Video) -> None:
