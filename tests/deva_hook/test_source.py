@@ -102,7 +102,7 @@ def test_a_missing_detection_is_an_error_only_on_a_frame_that_is_used(clip):
     assert clip.source().fingerprint(clip.video) == before
     clip.mask_file(6).unlink()
     clip.source(temporal_setting="online").prepare([clip.video])
-    with pytest.raises(FtioError, match=r"(?s)2 things.*00006.png is missing.*no folder other"):
+    with pytest.raises(FtioError, match=r"00006\.png is missing.*also at fault for other"):
         clip.source().prepare([clip.video, Video("other", clip.video.frames)])
 
 

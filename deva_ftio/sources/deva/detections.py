@@ -109,8 +109,8 @@ def _locate(path: Path, name: str) -> tuple[Any, Any]:
         inside = folders_in(root)
         if len(inside) != 1:
             raise FtioError(
-                f"{root} has no folder {name}; source.detections must hold a folder of PNGs "
-                "for each video, under the video's name."
+                f"{root} has no folder {name}; give source.detections a folder of PNGs for each "
+                "video, under its name, or leave the video out with dataset.videos=[...]."
             )
         root = inside[0]
     return root, folder

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_PROBLEMS_SHOWN = 5
 _REVISION = 1  # raise it with any change to the masks, since users keep them across releases
 
 
@@ -77,16 +76,17 @@ class DevaSource(Source):
         return problems
 
     def prepare(self, videos: Sequence[Video]) -> None:
-        problems = []
+        problems: dict[str, str] = {}
         for video in videos:
             try:
                 self._detection_files(video)
             except FtioError as error:
-                problems.append(str(error))
-        problems = list(dict.fromkeys(problems))
-        if len(problems) > _PROBLEMS_SHOWN:
-            problems[_PROBLEMS_SHOWN:] = [f"and {len(problems) - _PROBLEMS_SHOWN} more like these"]
-        refuse_if(problems)
+                problems[video.name] = str(error)
+        if problems:
+            # Videos mostly share a fault, so one is explained and the others are named.
+            first, *others = problems
+            also = f" Detections are also at fault for {', '.join(others)}." if others else ""
+            raise FtioError(problems[first] + also)
         _ = self._setup_digest  # downloads the weights
 
     def announce(self, videos: Sequence[Video]) -> None:
