@@ -1,4 +1,4 @@
-"""Where SAM 2's weights are, and what identifies them. Nothing here imports torch."""
+"""Where SAM 2's weights are, and what its results depend on."""
 
 import re
 from functools import cache
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from deva_ftio.digests import digest_of, digest_of_files
 from deva_ftio.errors import FtioError, missing_extra, refuse_if
+from deva_ftio.hardware import Hardware
 from deva_ftio.sources.sam2.settings import NetworkSettings
 
 _FILES = ("config.json", "model.safetensors")
@@ -20,7 +21,21 @@ def missing(settings: NetworkSettings) -> list[str]:
 
 def fingerprint(settings: NetworkSettings) -> str:
     """A digest of the settings, with the weights by content. Downloads them if need be."""
-    return digest_of(settings.as_plain() | {"weights": _digest(weights_folder(settings.weights))})
+    folder = weights_folder(settings.weights)
+    weights = digest_of_files(folder / name for name in _FILES)
+    return digest_of(settings.as_plain() | {"weights": weights})
+
+
+def number_format(hardware: Hardware) -> str:
+    """bfloat16 where it is allowed and native; emulated, it is slower than float32."""
+    import torch
+
+    device = hardware.torch_device()
+    if device.type == "cuda":
+        is_native = torch.cuda.get_device_capability(device) >= (8, 0)
+    else:
+        is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return "bfloat16" if hardware.mixed_precision and is_native else "float32"
 
 
 def local_folder(weights: str) -> Path | None:
@@ -30,7 +45,6 @@ def local_folder(weights: str) -> Path | None:
     return None if is_hub_name else path.absolute()
 
 
-@cache
 def weights_folder(weights: str) -> Path:
     """The user's folder, or the hub's copy, which needs no network once it is cached."""
     refuse_if(_missing_files(weights))
@@ -43,6 +57,7 @@ def _missing_files(weights: str) -> list[str]:
     return [f"SAM 2's weights, {folder}, lack {' and '.join(absent)}; {_REMEDY}"] if absent else []
 
 
+@cache
 def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
@@ -55,8 +70,3 @@ def _download(name: str) -> Path:
             f"check the connection, or {_REMEDY}."
         ) from None
     return Path(files[0]).parent
-
-
-@cache
-def _digest(folder: Path) -> str:
-    return digest_of_files(folder / name for name in _FILES)

@@ -6,22 +6,22 @@ from msgspec import Meta
 
 from deva_ftio.settings import Count, Natural, Settings, Share
 
-RecentFrames = Annotated[int, Meta(ge=1, le=6)]  # SAM 2 was trained with 6
+ImageSize = Annotated[int, Meta(ge=128, le=2048, multiple_of=32)]
+RecentFrames = Annotated[int, Meta(ge=1, le=6)]  # in an object's memory; SAM 2's own has 6
 
 
 class NetworkSettings(Settings, frozen=True):
     weights: Annotated[str, Meta(min_length=1)] = "facebook/sam2.1-hiera-tiny"  # or a folder
-    image_size: Annotated[int, Meta(ge=128, le=2048, multiple_of=32)] = 1024  # as SAM 2 sees it
+    image_size: ImageSize | Literal["auto"] = "auto"  # the side of the square that SAM 2 sees
 
 
 class DetectorSettings(NetworkSettings, frozen=True):
-    prompts: Count = 96  # the most points that are tried on a picture
-    min_quality: Share = 0.7  # SAM's own estimate of a mask's IoU
-    min_stability: Share = 0.85  # IoU of the mask cut at logits 1 and -1
+    prompts: Annotated[int, Meta(ge=1, le=1024)] | Literal["auto"] = "auto"  # points a picture
+    min_score: Share = 0.25  # SAM's estimate of a mask's IoU, times the mask's stability
 
 
 class Sam2Settings(DetectorSettings, frozen=True, tag_field="name", tag="sam2"):
-    tracker: Literal["auto", "flow", "memory"] = "auto"  # auto is flow on a CPU, else memory
+    tracker: Literal["auto", "flow", "memory"] = "auto"
     key_interval: Count = 5
     patience: Natural = 3  # key frames in a row on which an object may go undetected
     recent_frames: RecentFrames = 2
