@@ -4,7 +4,9 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 import hydra
@@ -35,16 +37,33 @@ def run_once(
     task: Callable[[AnySettings, Path], None],
 ) -> None:
     def job(config: DictConfig) -> None:
-        settings = to_settings(config, schema)
-        task(settings, getattr(settings, "out", None) or Path(HydraConfig.get().runtime.output_dir))
+        with plain_errors(schema), ExitStack() as stack:
+            settings = to_settings(config, schema)
+            out = getattr(settings, "out", None)
+            if out is None and has_run_dir:
+                out = Path(HydraConfig.get().runtime.output_dir)
+            task(settings, out or stack.enter_context(dated_folder("outputs")))
 
-    if (
-        arguments.gives("out")
-        and arguments.paths.get("out") != []
-        and not arguments.gives("hydra.run.dir")
-    ):
-        arguments.overrides.append("hydra.run.dir=.")  # or Hydra makes a folder that stays empty
+    # Hydra would make its folder before any check, and leave it empty if `out` is given.
+    if not (has_run_dir := arguments.gives("hydra.run.dir")):
+        arguments.overrides.append("hydra.run.dir=.")
     call_hydra(name, schema, arguments, job)
+
+
+@contextmanager
+def dated_folder(root: str) -> Iterator[Path]:
+    """Hydra's usual folder, but one of its own for each run that starts in the same second."""
+    stamp = f"{datetime.now():%Y-%m-%d/%H-%M-%S}"
+    for repeat in count(1):
+        folder = Path(root, stamp if repeat == 1 else f"{stamp}_{repeat}")
+        with suppress(FileExistsError):
+            folder.mkdir(parents=True)
+            break
+    try:
+        yield folder.absolute()
+    finally:
+        with suppress(OSError):  # unless it is empty
+            os.removedirs(folder)
 
 
 def call_hydra(

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from deva_ftio.cli.app import launch
 from deva_ftio.cli.printing import print_table
+from deva_ftio.outputs.scores import by_name
 from deva_ftio.pipeline.scoring import ScoreSettings, score_results
 
 
@@ -13,7 +14,7 @@ def main() -> None:
 
 def _score(settings: ScoreSettings, out: Path) -> None:
     dataset, scores = score_results(settings, out)
-    named = [*((one.name, one) for one in scores.objects), ("mean", scores)]
+    named = [*by_name(scores, dataset).items(), ("mean", scores)]
     print_table(
         ("object", "J&F", "J", "J recall", "J decay", "F", "F recall", "F decay"),
         ((name, one.j_and_f, *vars(one.j).values(), *vars(one.f).values()) for name, one in named),

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 from itertools import product
 from pathlib import Path
 
@@ -13,11 +12,12 @@ from hydra import initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from msgspec.structs import replace
 from omegaconf import DictConfig
 
-from deva_ftio.cli.app import call_hydra
+from deva_ftio.cli.app import call_hydra, dated_folder
 from deva_ftio.cli.arguments import Arguments, quote
 from deva_ftio.cli.config import config_folder, to_settings
 from deva_ftio.cli.launchers import cores_for_job
@@ -34,13 +34,26 @@ PLOT = "sweep.png"
 
 
 def sweep(arguments: Arguments) -> None:
-    out = _folder(arguments)
+    for key in ("out", "hydra.sweep.dir"):
+        if given := arguments.paths.get(key):
+            return _sweep_in(given[0].absolute(), arguments)
+        if arguments.gives(key) and key not in arguments.paths:
+            raise FtioError(f"In a sweep, {key} is one folder for all jobs; give a plain path.")
+    with dated_folder("multirun") as out:
+        return _sweep_in(out, arguments)
+
+
+def _sweep_in(out: Path, arguments: Arguments) -> None:
     written = ("out", "cache", "hydra.sweep.dir", "hydra.run.dir")
     inputs = [
         path for key, paths in arguments.paths.items() if key not in written for path in paths
     ]
     if not arguments.gives("report"):
         arguments.overrides.append("report=false")
+    store = "hydra.launcher.ray.init.object_store_memory"
+    if "hydra/launcher=ray" in arguments.overrides and not arguments.gives(store):
+        # The launcher would set a size, with which Ray refuses to join a running cluster.
+        arguments.overrides.append(f"+{store}=null")
     jobs = _expand(arguments.overrides)
     with open_out(out, KIND, inputs) as folder:
         folder.claim([TABLE, PLOT])
@@ -67,15 +80,6 @@ def sweep(arguments: Arguments) -> None:
             write_plot(folder.staging / PLOT, rows)
         folder.publish(nested=[str(row.job) for row in rows if row.has_results])
     _print(rows, out)
-
-
-def _folder(arguments: Arguments) -> Path:
-    for key in ("out", "hydra.sweep.dir"):
-        if given := arguments.paths.get(key):
-            return given[0].absolute()
-        if arguments.gives(key) and key not in arguments.paths:
-            raise FtioError(f"In a sweep, {key} is one folder for all jobs; give a plain path.")
-    return Path("multirun", f"{datetime.now():%Y-%m-%d/%H-%M-%S}").absolute()
 
 
 def _expand(overrides: list[str]) -> list[tuple[str, ...]]:
@@ -116,11 +120,15 @@ def _run_job(config: DictConfig, out: Path, scratch: Path, job_count: int) -> No
 
 def _by_key(overrides: Sequence[str]) -> dict[str, str]:
     parsed = OverridesParser.create().parse_overrides(list(overrides))
+    values = {one.key_or_group: one for one in parsed if not one.is_hydra_override()}
     return {
-        one.key_or_group: str(getattr(one.value(), "text", one.value()))
-        for one in parsed
-        if not one.is_hydra_override()
+        key: getattr(one.value(), "text", None) or _as_typed(one) for key, one in values.items()
     }
+
+
+def _as_typed(override: Override) -> str:
+    text = override.get_value_element_as_str()
+    return text.lower() if isinstance(override.value(), bool) else text
 
 
 def _gather(scratch: Path, jobs: list[tuple[str, ...]], unfinished: str) -> list[Row]:

@@ -93,8 +93,8 @@ def respect_owners(addition: Addition, pair: Pair) -> Addition:
 def _must_yield(owner: int, pixels: int, pair: Pair) -> bool:
     here, there = pair.target.areas[owner], pair.donor.areas[owner]
     appearances, volumes = pair.selected.appearances, pair.selected.volumes
-    # A rider who is told apart late is no part of the horse, and a part that has joined its
-    # whole again has not vanished.
+    # What outlasts an object is no flicker of it, and a part that has joined its whole again
+    # has not vanished.
     swallows_a_lasting_one = 2 * pixels > here and appearances[owner] > appearances[pair.label]
     carves_a_larger_one = pair.has_vanished and volumes[owner] > volumes[pair.label]
     return here - there >= _EXCESS_SHARE * pixels and not (

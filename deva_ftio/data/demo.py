@@ -72,7 +72,7 @@ def _draw(time: int) -> _Scene:
     for house in range(5):
         shade = (205 - 14 * house, 176, 140 + 16 * house)
         canvas.box(_HOUSE + house, shade, 14 + 50 * house, 118 - 9 * (house % 3), 38, 50)
-    canvas.disk(_BALLOON, (236, 150, 40), 196 + 6 * time, 52, 21)
+    canvas.disk(_BALLOON, (236, 150, 40), 30 + 11 * time, 52, 14)
     canvas.box(_TOWER, (86, 70, 66), 288, 14, 70, 160)
     canvas.disk(_BALL, (248, 240, 150), 440 - 2 * time, 170 + round(6 * np.sin(time / 3)), 18)
     left = 16 + 6 * time

@@ -16,9 +16,19 @@ def score_files(dataset: Dataset) -> tuple[str, str, str]:
     return "scores.json", f"global_results-{split}.csv", f"per-sequence_results-{split}.csv"
 
 
+def by_name(scores: Scores, dataset: Dataset) -> dict[str, ObjectScore]:
+    """On DAVIS, under the names and in the order that the official evaluator gives them."""
+    if not dataset.is_davis:
+        return {one.name: one for one in scores.objects}
+    order = {video.name: place for place, video in enumerate(dataset.videos)}
+    objects = sorted(scores.objects, key=lambda one: (order[one.video], one.place))
+    return {one.official_name: one for one in objects}
+
+
 def write_scores(folder: Path, scores: Scores, dataset: Dataset, task: Task) -> None:
     json_file, global_file, sequence_file = (folder / name for name in score_files(dataset))
     videos = list(dict.fromkeys(one.video for one in scores.objects))
+    named = by_name(scores, dataset)
     write_json(
         json_file,
         {
@@ -28,14 +38,14 @@ def write_scores(folder: Path, scores: Scores, dataset: Dataset, task: Task) -> 
             "subset": len(videos) < dataset.listed,
             "videos": videos,
             "objects": {
-                one.name: {**_figures(one), "video": one.video, "proposal": one.proposal}
-                for one in scores.objects
+                name: _figures(one) | {"video": one.video, "truth_id": one.id, "id": one.proposal}
+                for name, one in named.items()
             },
         },
     )
     overall = _official(scores.j_and_f, *astuple(scores.j), *astuple(scores.f))
     write_csv(global_file, _GLOBAL_HEADER, [overall])
-    rows = ([one.name, *_official(one.j.mean, one.f.mean)] for one in scores.objects)
+    rows = ([name, *_official(one.j.mean, one.f.mean)] for name, one in named.items())
     write_csv(sequence_file, ("Sequence", "J-Mean", "F-Mean"), rows)
 
 

@@ -61,17 +61,16 @@ def match(measures: Measures, ids: list[int], task: Task, name: str) -> Scores:
     """Give each object one proposal for the whole video: the best fit, or that of its own id."""
     empty = measures.shape[1] - 1
     if task == "semi-supervised":
-        rows = {column: min(id_ - 1, empty) for column, id_ in enumerate(ids)}
+        matches = [(id_ - 1, column) for column, id_ in enumerate(ids)]
     else:
         from scipy.optimize import linear_sum_assignment  # takes 0.3 s, which unscored runs save
 
         candidates = np.minimum(np.arange(max(empty, len(ids))), empty)
         j, f = measures.mean(axis=-1)[:, candidates]
-        chosen, columns = linear_sum_assignment(-(j + f) / 2)
-        rows = dict(zip(columns.tolist(), candidates[chosen].tolist(), strict=True))
+        matches = np.transpose(linear_sum_assignment(-(j + f) / 2)).tolist()
     objects = []
-    for column, id_ in enumerate(ids):
-        row = rows[column]
-        j_and_f = map(Statistics.of, measures[:, row, column])
-        objects.append(ObjectScore(name, id_, None if row == empty else row + 1, *j_and_f))
-    return Scores(tuple(objects))
+    for place, (row, column) in enumerate(matches, 1):
+        region, boundary = map(Statistics.of, measures[:, min(row, empty), column])
+        proposal = row + 1 if row < empty else None
+        objects.append(ObjectScore(name, ids[column], proposal, region, boundary, place))
+    return Scores(tuple(sorted(objects, key=lambda one: one.id)))

@@ -38,6 +38,12 @@ class ObjectScore:
     proposal: int | None  # the id in the result that it was matched with
     j: Statistics
     f: Statistics
+    place: int  # among the video's objects, from 1, in the order of their proposals
+
+    @property
+    def official_name(self) -> str:
+        """The official evaluator numbers objects by their proposals, and not by their own ids."""
+        return f"{self.video}_{self.place}"
 
     @property
     def name(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from deva_ftio.data.video import Dataset
+from deva_ftio.outputs.scores import by_name
 from deva_ftio.scoring.bootstrap import paired_difference
 from deva_ftio.scoring.results import Scores
 from deva_ftio.tables import published
@@ -89,11 +90,13 @@ def _objects(before: Scores, after: Scores, dataset: Dataset) -> Table:
         published.OBJECTS if (dataset.split, dataset.listed) == ("val", published.VIDEOS) else {}
     )
     rows = []
-    for old, new in zip(before.objects, after.objects, strict=True):
+    earlier = {one.name: one for one in before.objects}
+    for name, new in by_name(after, dataset).items():
+        old = earlier[new.name]
         effect = (new.j.mean - old.j.mean, new.f.mean - old.f.mean)
-        if max(map(abs, effect)) >= 1 or new.name in papers:
+        if max(map(abs, effect)) >= 1 or name in papers:
             figures = (new.j.mean, new.f.mean, old.j.mean, old.f.mean, *effect)
-            rows.append([new.name, *figures, *papers.get(new.name, [None] * 2)])
+            rows.append([name, *figures, *papers.get(name, [None] * 2)])
     header = ("Object", "OS+TC J", "OS+TC F", "OS J", "OS F", "ΔJ", "ΔF", "Paper ΔJ", "Paper ΔF")
     return Table(
         "table2", "Table 2: objects that consistency changes by 1 or more", header, rows, 1
