@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.support import SAMPLE
+from tests.support import SAMPLE, make_davis
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -48,3 +48,8 @@ def pytest_runtest_setup(item):
 def private_cache(tmp_path_factory, monkeypatch):
     """No test reads or fills the user's own cache."""
     monkeypatch.setenv("DEVA_FTIO_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def davis(tmp_path):
+    return make_davis(tmp_path / "davis")

@@ -1,0 +1,148 @@
+"""Faults planted in a clip whose right masks are known."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import deva_ftio
+from deva_ftio import ConsistencySettings, FtioError, SelectionSettings
+from deva_ftio.consistency.detect import wins_vote
+from deva_ftio.scoring.matching import score_video
+from tests.support import moving_box, sample_masks, sample_names, sample_video, textured
+
+PICTURES, TRUTH = moving_box(24)
+
+
+def repair(masks, pictures=PICTURES, cuts=(), **settings):
+    repaired = deva_ftio.make_consistent(
+        masks, pictures, None, ConsistencySettings(**settings), cuts=cuts
+    )
+    return np.asarray(repaired.tracks), {finding.verdict for finding in repaired.findings}
+
+
+def worst_overlap(masks):
+    ours, true = masks == 1, TRUTH == 1
+    return ((ours & true).sum(axis=(1, 2)) / (ours | true).sum(axis=(1, 2))).min()
+
+
+def with_split(frames):
+    masks = TRUTH.copy()
+    masks[frames, 64:] *= 2
+    return masks
+
+
+@pytest.mark.parametrize("most", [1, 20], ids=["part dropped", "part kept"])
+@pytest.mark.parametrize("frames", [slice(9, 10), slice(6, 16), slice(0, 4), slice(20, 24)])
+def test_a_part_that_splits_off_comes_back(frames, most):
+    outcome = deva_ftio.ftio(with_split(frames), PICTURES, SelectionSettings(max_objects=most))
+    assert worst_overlap(np.asarray(outcome.tracks)) > 0.95
+
+
+@pytest.mark.parametrize("flow", ["dis", "ilk"])
+@pytest.mark.parametrize("frames", [slice(9, 12), slice(0, 3)])
+def test_a_mask_that_vanishes_comes_back(frames, flow):
+    masks = TRUTH.copy()
+    masks[frames] = 0
+    assert worst_overlap(repair(masks, flow=flow)[0]) > 0.8
+
+
+@pytest.mark.parametrize("rows", [slice(60, 100), slice(30, 100)], ids=["half", "whole"])
+def test_an_occlusion_is_left_alone(rows):
+    pictures, masks = PICTURES.copy(), TRUTH.copy()
+    pictures[9:13, rows], masks[9:13, rows] = (20, 200, 20), 0
+    repaired, verdicts = repair(masks, pictures)
+    assert np.array_equal(repaired, masks)
+    assert verdicts == {"occlusion"}
+    assert not np.array_equal(repair(masks, pictures, refine=False)[0], masks)
+
+
+def test_a_zoom_is_left_alone():
+    picture, mask = textured((200, 200), 0), np.zeros((200, 200), np.uint8)
+    mask[85:115, 85:115] = 1
+    zooms = [
+        cv2.getRotationMatrix2D((99.5, 99.5), 0, 1.25 ** np.clip(t - 4, 0, 6)) for t in range(14)
+    ]
+    pictures = [cv2.warpAffine(picture, zoom, (200, 200)) for zoom in zooms]
+    masks = np.array(
+        [cv2.warpAffine(mask, zoom, (200, 200), flags=cv2.INTER_NEAREST) for zoom in zooms]
+    )
+    repaired, verdicts = repair(masks, pictures)
+    assert np.array_equal(repaired, masks)
+    assert verdicts == {"zoom"}
+
+
+@pytest.mark.parametrize("frame", [0, 9, 23])
+def test_a_leak_does_not_spread(frame):
+    masks = TRUTH.copy()
+    masks[frame, 80:110, 40 + 2 * frame : 80 + 2 * frame] = 1
+    repaired, verdicts = repair(masks)
+    assert np.array_equal(repaired, masks)
+    assert verdicts == {"leak"}
+
+
+def test_an_object_is_not_swallowed_by_one_that_it_outlasts():
+    masks = with_split(slice(4, 24))
+    masks[12:][masks[12:] == 1] = 0
+    assert np.array_equal(repair(masks)[0][4:] == 2, masks[4:] == 2)
+
+
+def test_propagation_stops_at_its_limit_and_at_a_cut():
+    masks = TRUTH.copy()
+    masks[10:] = 0
+    assert repair(masks, max_propagation=3)[0].any(axis=(1, 2)).sum() == 13
+    assert repair(masks, cuts=[15])[0].any(axis=(1, 2)).sum() == 15
+
+
+def test_without_the_unlimited_proposals_a_split_is_not_absorbed():
+    settings = ConsistencySettings(use_all_objects=False)
+    findings = deva_ftio.ftio(with_split(9), PICTURES, consistency=settings).findings
+    assert findings
+    assert not any(finding.absorbed for finding in findings)
+
+
+@pytest.mark.parametrize(
+    ("areas", "flagged"),
+    [
+        ([9, 9, 9, 9, 5, 5, 5, 5], [4]),
+        ([9, 9, 9, 5, 9, 9, 9], [3, 4]),
+        ([1, 2, 3, 4, 5, 6, 7], []),
+        ([9, 1], [1]),
+    ],
+)
+def test_the_vote(areas, flagged):
+    assert [t for t in range(1, len(areas)) if wins_vote(np.array(areas), t, 5)] == flagged
+
+
+@given(st.integers(1, 12), st.integers(4, 30), st.integers(2, 9))
+def test_a_consistent_video_is_left_as_it_is(frames, size, window):
+    pictures, masks = moving_box(frames, size=size)
+    assert np.array_equal(repair(masks, pictures, window=window)[0], masks)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 300), (24, 100), (31, 200), (700, 3)])
+def test_tiny_and_thin_frames(shape):
+    masks = np.ones((5, *shape), np.uint8)
+    masks[2] = 0
+    repaired, verdicts = repair(masks, [textured(shape, 0)] * 5)
+    assert verdicts
+    assert np.array_equal(repaired[[0, 1, 3, 4]], masks[[0, 1, 3, 4]])
+
+
+def test_pictures_must_fit_the_masks():
+    with pytest.raises(FtioError, match="uint8 RGB"):
+        repair(TRUTH, PICTURES / 255)
+
+
+@pytest.mark.sample
+@pytest.mark.parametrize("proposals", ["whole", "parts"])
+def test_on_real_video_it_gains_2_and_no_object_loses_5(proposals):
+    gains = []
+    for video in map(sample_video, sample_names()):
+        tracks, truth = sample_masks(f"proposals/{proposals}", video), video.read_truth()
+        before = score_video(deva_ftio.select(tracks), truth).objects
+        after = score_video(deva_ftio.ftio(tracks, video.frames).tracks, truth).objects
+        gains += [new.j_and_f - old.j_and_f for old, new in zip(before, after, strict=True)]
+    assert np.mean(gains) >= 2
+    assert min(gains) >= -5
