@@ -1,7 +1,6 @@
 """Where SAM 2's weights are, and what its results depend on."""
 
 import re
-from functools import cache
 from pathlib import Path
 
 from deva_ftio.digests import digest_of, digest_of_files
@@ -46,7 +45,7 @@ def local_folder(weights: str) -> Path | None:
 
 
 def weights_folder(weights: str) -> Path:
-    """The user's folder, or the hub's copy, which needs no network once it is cached."""
+    """The user's folder, or the hub's copy, which is fetched once and then never checked."""
     refuse_if(_missing_files(weights))
     return local_folder(weights) or _download(weights)
 
@@ -57,16 +56,17 @@ def _missing_files(weights: str) -> list[str]:
     return [f"SAM 2's weights, {folder}, lack {' and '.join(absent)}; {_REMEDY}"] if absent else []
 
 
-@cache
 def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
-        files = [hf_hub_download(name, file) for file in _FILES]
+        files = [try_to_load_from_cache(name, file) for file in _FILES]
+        if not all(isinstance(file, str) for file in files):
+            files = [hf_hub_download(name, file) for file in _FILES]
     except Exception as error:  # the hub and its HTTP client each have their own
         reason = str(error).strip().partition("\n")[0]
         raise FtioError(
             f"SAM 2's weights, {name}, are not a folder and could not be downloaded ({reason}); "
             f"check the connection, or {_REMEDY}."
         ) from None
-    return Path(files[0]).parent
+    return Path(str(files[0])).parent

@@ -58,7 +58,7 @@ class Sam2Source(Source):
         recent_frames = self.settings.recent_frames if self._tracker == "memory" else None
         pace = measure_pace(sample, self._detector, recent_frames)
         log.info(
-            "SAM 2 will take about %s on %s: %d key frames to segment, %d frames to track by %s.",
+            "SAM 2 will take about %s on %s (key frames: %d, frames: %d, tracker: %s).",
             timedelta(seconds=ceil(keys * pace.key_frame + frames * pace.frame)),
             self.hardware.torch_device(),
             keys,
