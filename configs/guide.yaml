@@ -1,0 +1,13 @@
+# deva-ftio-guide
+defaults:
+  - settings
+  - dataset: demo
+  - _self_
+  - override hydra/help: keys
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+hydra:
+  output_subdir: null
+  job:
+    name: deva-ftio-guide

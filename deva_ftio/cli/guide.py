@@ -1,0 +1,75 @@
+"""`deva-ftio-guide`: which frame to annotate, and the video's masks from that frame."""
+
+from pathlib import Path
+
+import cv2
+
+from deva_ftio.cache import Cache
+from deva_ftio.cli.app import launch
+from deva_ftio.cli.guide_job import Job
+from deva_ftio.cli.guide_settings import GuideSettings
+from deva_ftio.data import datasets
+from deva_ftio.data.video import Task
+from deva_ftio.errors import refuse_if
+from deva_ftio.guidance import api
+from deva_ftio.outputs.folder import open_out, refuse_inside
+from deva_ftio.pipeline.workers import cores
+from deva_ftio.sources.sam2 import model as sam2
+
+# The overrides that only some actions read. Given to another, they would be ignored in silence.
+_READ_BY = {
+    "model": ("rank", "segment", "label", "evaluate"),
+    "result": ("rank", "segment", "evaluate"),
+    "object": ("rank", "segment"),
+    "mask": ("segment",),
+    "frame": ("segment",),
+    "segmenter": ("segment",),
+    "labels": ("train", "evaluate"),
+}
+
+
+def main() -> None:
+    launch("guide", GuideSettings, _guide)
+
+
+def _guide(settings: GuideSettings, out: Path) -> None:
+    task: Task | None = None if settings.action in ("rank", "segment") else "semi-supervised"
+    refuse_if([*_problems(settings), *datasets.missing(settings.dataset, task)])
+    dataset = datasets.open_dataset(settings.dataset, task)
+    inputs = (*dataset.inputs, *settings.given_paths.values())
+    if settings.cache:
+        refuse_inside(settings.cache, inputs, "cache")
+    with open_out(out, f"guide-{settings.action}", inputs) as folder:
+        _act(Job(settings, dataset, folder, Cache(settings.cache, settings.cache_gigabytes)))
+
+
+def _act(job: Job) -> None:
+    import torch
+
+    from deva_ftio.cli.guide_learning import evaluate, label, train
+    from deva_ftio.cli.guide_ranking import rank
+    from deva_ftio.cli.guide_segmenting import segment
+
+    threads = job.settings.workers or cores()
+    cv2.setNumThreads(threads)
+    torch.set_num_threads(threads)
+    actions = {action.__name__: action for action in (rank, segment, label, train, evaluate)}
+    actions[job.settings.action](job)
+    job.cache.trim()
+
+
+def _problems(settings: GuideSettings) -> list[str]:
+    problems, defaults = api.missing(), GuideSettings()
+    for key, actions in _READ_BY.items():
+        if settings.action not in actions and getattr(settings, key) != getattr(defaults, key):
+            problems.append(f"action={settings.action} takes no {key}; add action={actions[0]}.")
+    for key, path in settings.given_paths.items():
+        if not path.exists():
+            problems.append(f"{path} does not exist; check {key}=.")
+    if settings.action == "rank" and (settings.result is None) != (settings.object is None):
+        problems.append("To rank for one object, give both result=DIR and its id there, object=N.")
+    if settings.action == "segment" and settings.mask is None:
+        problems.append("action=segment needs mask=: a PNG of the object, white on black.")
+    if settings.segmenter == "sam2":
+        problems += sam2.missing(settings.sam2)
+    return problems

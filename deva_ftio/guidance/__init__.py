@@ -1,0 +1,1 @@
+"""Which frame to annotate (BubbleNets and beyond), and segmenting a video from it."""

@@ -1,0 +1,74 @@
+"""BubbleNets' labels: how well a video is segmented when the segmenter is taught on a frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import product
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from tqdm import tqdm
+
+from deva_ftio.data.label_map import LabelMap
+from deva_ftio.data.tracks import Tracks
+from deva_ftio.data.video import Video
+from deva_ftio.errors import FtioError
+from deva_ftio.guidance.caching import fetch_tensors
+from deva_ftio.guidance.one_shot import Logits, OneShot, enlarged
+from deva_ftio.scoring.measures import frame_measures
+from deva_ftio.threads import map_ahead
+
+Performance = NDArray[np.float64]  # [object, choice of frames]: mean J + F, from 0 to 2
+
+
+@dataclass(frozen=True)
+class AnnotatedVideo:
+    video: Video
+    objects: dict[int, Tracks]  # by id, each alone with the label 1
+
+    @classmethod
+    def read(cls, video: Video) -> "AnnotatedVideo":
+        truth = video.read_truth()
+        if truth is None or len(truth.frame_indices) < len(video.frames):
+            raise FtioError(
+                f"{video.name} lacks truth; labels need a mask for every frame, "
+                "as in dataset=davis17_train, or in dataset.truth=DIR for your own videos."
+            )
+        present = {id_: one for id_, one in truth.objects.items() if one <= truth.tracks.count}
+        if not present:
+            raise FtioError(f"The truth of {video.name} holds no object; leave the video out.")
+        return cls(video, {id_: truth.tracks.keep([one]) for id_, one in present.items()})
+
+    @cached_property
+    def fingerprint(self) -> tuple[str, ...]:
+        return self.video.frames.digest, *(tracks.digest for tracks in self.objects.values())
+
+
+def performance(
+    annotated: AnnotatedVideo, segmenter: OneShot, choices: Sequence[Sequence[int]]
+) -> Performance:
+    """Teach on each choice of frames and score all frames. Each finished batch is cached."""
+    frames, at_once = annotated.video.frames, segmenter.lessons_at_once
+    batches = [choices[first : first + at_once] for first in range(0, len(choices), at_once)]
+
+    def measure(truth: Tracks, batch: Sequence[Sequence[int]]) -> list[Tensor]:
+        lessons = [{index: truth[index] > 0 for index in choice} for choice in batch]
+        pairs = zip(segmenter.logits(frames, lessons), truth.maps, strict=True)
+        return [torch.tensor(list(map_ahead(_j_plus_f, pairs)), dtype=torch.float64).mean(0)]
+
+    def remembered(truth: Tracks, batch: Sequence[Sequence[int]]) -> Tensor:
+        key = frames.digest, truth.digest, batch, segmenter.fingerprint
+        return fetch_tensors(segmenter.cache, "labels", key, partial(measure, truth, batch))[0]
+
+    work = list(product(annotated.objects.values(), batches))
+    shown = tqdm(work, annotated.video.name, unit="batch", leave=False, disable=None)
+    return torch.cat([remembered(*one) for one in shown]).view(-1, len(choices)).numpy()
+
+
+def _j_plus_f(frame: tuple[Logits, LabelMap]) -> list[float]:
+    maps, truth = frame
+    masks = ((enlarged(logits, truth.shape) > 0).view(np.uint8) for logits in maps)
+    measures = (frame_measures(LabelMap.from_array(mask), truth, (2, 2)) for mask in masks)
+    return [float(j[1, 1] + f[1, 1]) for j, f in measures]
