@@ -1,0 +1,103 @@
+"""How the picture and the camera move from one frame to the next."""
+
+from math import sqrt
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from deva_ftio.data.label_map import Mask, Shape
+from deva_ftio.flow import Flow, Grey, optical_flow
+
+Affine = NDArray[np.float64]  # 3×3, on x, y, 1
+Points = NDArray[np.float32]  # (..., 2): x, y
+
+_REFERENCE_AREA = 854 * 480
+_WORKING_AREA = _REFERENCE_AREA // 4
+_CELL = 4  # working pixels; DIS resolves no more, so a flow is kept at this spacing
+_CAMERA_STRIDE = 3  # cells between the points that the camera is fitted to
+_CAMERA_TOLERANCE = 1.0  # working pixels
+_SAME_GREY = 20  # levels, within which a cell has found its match
+_CLEARLY_BETTER = 8  # grey levels
+
+
+class Step(NamedTuple):
+    """What is kept of a frame's flow: a coarse grid of 32 kB, so that long videos fit in memory."""
+
+    flow: NDArray[np.float16]  # (rows, columns, 2), in working pixels
+    is_matched: Mask  # whether the cell looks like the place that it flows to
+
+
+class Motion(NamedTuple):
+    """From one frame to the next, for each working pixel."""
+
+    destinations: Points
+    own_flow: Flow  # the flow less the camera's
+    # Flow spills from a moving object onto plain background, where the camera's fits just as well.
+    is_confirmed: Mask
+    step: Step
+
+
+def working_shape(shape: Shape) -> Shape:
+    """`shape` scaled down to the area at which everything is measured."""
+    scale = min(1.0, sqrt(_WORKING_AREA / (shape[0] * shape[1])))
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+
+
+def reference_scale(shape: Shape) -> float:
+    """What a length at `shape` is multiplied by to be one in a picture of the area of 854×480."""
+    return sqrt(_REFERENCE_AREA / (shape[0] * shape[1]))
+
+
+def cell_centres(cells: tuple[int, ...], shape: Shape) -> Points:
+    """The positions, in a picture of `shape`, of a grid of `cells` laid over it."""
+    rows, columns = ((np.arange(cells[i]) + 0.5) * shape[i] / cells[i] - 0.5 for i in (0, 1))
+    return np.dstack(np.meshgrid(columns, rows)).astype(np.float32)
+
+
+class MotionMeter:
+    """Measures pairs of frames of one working shape."""
+
+    def __init__(self, shape: Shape) -> None:
+        self._shape = shape
+        self._grid = (-(-shape[1] // _CELL), -(-shape[0] // _CELL))
+        self._pixels = cell_centres(shape, shape)
+        self._cells = cell_centres(self._grid[::-1], shape)
+
+    def measure(self, source: Grey, target: Grey) -> Motion:
+        flow = optical_flow(source, target)
+        coarse = np.asarray(cv2.resize(flow, self._grid), np.float32)
+        own_coarse = coarse - self._camera_flow(coarse)
+        own_flow = np.asarray(cv2.resize(own_coarse, self._shape[::-1]), np.float32)
+        destinations = self._pixels + flow
+        error = _mismatch(source, target, destinations)
+        camera_error = _mismatch(source, target, destinations - own_flow)
+        is_confirmed = cv2.subtract(camera_error, error) > _CLEARLY_BETTER
+        is_matched = cv2.resize(cv2.blur(error, (_CELL, _CELL)), self._grid) <= _SAME_GREY
+        step = Step(coarse.astype(np.float16), is_matched)
+        return Motion(destinations, own_flow, is_confirmed, step)
+
+    def _camera_flow(self, flow: Flow) -> Flow:
+        """The flow of the homography that most of the picture follows."""
+        some = np.s_[::_CAMERA_STRIDE, ::_CAMERA_STRIDE]
+        points, moves = self._cells[some].reshape(-1, 2), flow[some].reshape(-1, 2)
+        if min(self._grid) > 2 * _CAMERA_STRIDE:
+            homography, _ = cv2.findHomography(
+                points, points + moves, cv2.RANSAC, _CAMERA_TOLERANCE, maxIters=200
+            )
+            if homography is not None:
+                moved = cv2.perspectiveTransform(self._cells, homography)
+                return np.asarray(moved - self._cells, np.float32)
+        return np.median(moves, axis=0)
+
+
+def look_up(
+    image: np.ndarray, places: Points, interpolation: int = cv2.INTER_NEAREST
+) -> np.ndarray:
+    """The values of `image` at `places`, and 0 outside it."""
+    return cv2.remap(image, places, None, interpolation)
+
+
+def _mismatch(source: Grey, target: Grey, destinations: Points) -> np.ndarray:
+    return cv2.absdiff(source, look_up(target, destinations, cv2.INTER_LINEAR))
