@@ -52,10 +52,21 @@ class Cache:
         with _locked(path):
             if (value := _load(path, type_)) is None:
                 value = make()
-                with _tolerated(self.folder):
-                    payload = msgspec.msgpack.encode(value, enc_hook=_encode)
-                    write_atomically(path, _HEADER, xxh3_64_digest(payload), payload)
+                _store(path, value)
         return value
+
+    @contextmanager
+    def growing(self, kind: str, key: object, type_: type[dict[str, T]]) -> Iterator[dict[str, T]]:
+        """A dictionary that is stored again if it grows. Racing runs may lose each other's items."""
+        if self.folder is None:
+            yield {}
+            return
+        path = self._path(kind, key)
+        items = _load(path, type_) or {}
+        known = len(items)
+        yield items
+        if len(items) > known:
+            _store(path, items)
 
     def holds(self, kind: str, key: object) -> bool:
         return self.folder is not None and self._path(kind, key).exists()
@@ -112,22 +123,29 @@ def _load(path: Path, type_: type[T]) -> T | None:
     return msgspec.msgpack.decode(payload, type=type_, dec_hook=_decode)
 
 
+def _store(path: Path, value: object) -> None:
+    payload = msgspec.msgpack.encode(value, enc_hook=_encode)
+    with _tolerated(path):
+        write_atomically(path, _HEADER, xxh3_64_digest(payload), payload)
+
+
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
     from filelock import FileLock
 
     with ExitStack() as stack:
-        with _tolerated(path.parents[2]):
+        with _tolerated(path):
             # Entries share locks, so that lock files are bounded in number and never deleted.
             stack.enter_context(FileLock(path.parent / "locks" / path.name[:3]))
         yield
 
 
 @contextmanager
-def _tolerated(folder: Path) -> Iterator[None]:
+def _tolerated(entry: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        folder = entry.parents[2]
         _warn_once(f"The cache in {folder} cannot be written ({error.strerror}); going on without.")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from deva_ftio import selection
 from deva_ftio.cache import Cache
+from deva_ftio.consistency.assess import Memo, settings_that_matter
 from deva_ftio.consistency.propagate import Finding, Repair, make_consistent
 from deva_ftio.consistency.settings import ConsistencySettings
 from deva_ftio.data.frames import Pictures
@@ -79,7 +80,9 @@ def apply_method(
 
     def repair() -> Repair:
         chosen = proposals.without_others(kept)
-        return make_consistent(chosen, pictures, proposals, settings.consistency, cuts=cuts)
+        consistency = settings.consistency
+        with cache.growing("assessed", (key, settings_that_matter(consistency)), Memo) as memo:
+            return make_consistent(chosen, pictures, proposals, consistency, cuts=cuts, memo=memo)
 
     # Rank plays no part in the repair, so settings that keep the same objects share it.
     repaired = cache.fetch("repaired", (key, sorted(kept), settings.consistency), Repair, repair)

@@ -6,6 +6,7 @@ from deva_ftio.cli.app import launch
 from deva_ftio.cli.printing import print_table
 from deva_ftio.outputs.scores import by_name
 from deva_ftio.pipeline.scoring import ScoreSettings, score_results
+from deva_ftio.scoring.results import ObjectScore, Scores
 
 
 def main() -> None:
@@ -14,10 +15,13 @@ def main() -> None:
 
 def _score(settings: ScoreSettings, out: Path) -> None:
     dataset, scores = score_results(settings, out)
-    named = [*by_name(scores, dataset).items(), ("mean", scores)]
+    named: dict[str, ObjectScore | Scores] = {**by_name(scores, dataset), "mean": scores}
     print_table(
         ("object", "J&F", "J", "J recall", "J decay", "F", "F recall", "F decay"),
-        ((name, one.j_and_f, *vars(one.j).values(), *vars(one.f).values()) for name, one in named),
+        (
+            (name, one.j_and_f, *vars(one.j).values(), *vars(one.f).values())
+            for name, one in named.items()
+        ),
     )
     if dataset.is_subset:
         print(f"A subset: {len(dataset.videos)} of the {dataset.listed} videos of {dataset.name}.")

@@ -22,42 +22,59 @@ class Addition:
     absorbed: tuple[int, ...]  # the proposals that are taken whole
 
 
-def find_addition(
-    pair: Pair, proposals: LabelMap, settings: ConsistencySettings, *, whole_proposals_only: bool
-) -> Addition | None:
-    """What to add to the object in the target frame, or None if that would be minor."""
-    least = settings.min_component * pair.footage.area_scale
-    enough = max(1, least, settings.min_gain * pair.larger_area)
+def missing_region(pair: Pair, settings: ConsistencySettings) -> Mask | None:
+    """The reliable part of what the target lacks, or None if that is minor."""
+    least = _least_pixels(pair, settings)
+    enough = max(least, settings.min_gain * pair.larger_area)
     if np.count_nonzero(pair.missing) < enough:
         return None
     region = clean(pair.missing, least, max(1, pair.footage.scaled(_EROSION_RADIUS)))
-    if np.count_nonzero(region) < enough:
-        return None
+    return region if np.count_nonzero(region) >= enough else None
+
+
+def find_addition(
+    pair: Pair,
+    region: Mask,
+    proposals: LabelMap,
+    settings: ConsistencySettings,
+    *,
+    whole_proposals_only: bool,
+) -> Addition | None:
+    """What the object may take for its missing `region`, or None if that is minor."""
     addition = Addition(pair.box, np.zeros_like(region) if whole_proposals_only else region, ())
     if settings.use_all_objects:
         addition = absorb(addition, region, proposals, settings.absorb_cover)
     addition = respect_owners(addition, pair)
-    return addition if np.count_nonzero(addition.mask) >= max(1, least) else None
+    return addition if np.count_nonzero(addition.mask) >= _least_pixels(pair, settings) else None
+
+
+def _least_pixels(pair: Pair, settings: ConsistencySettings) -> float:
+    return max(1, settings.min_component * pair.footage.area_scale)
 
 
 def clean(region: Mask, least: float, radius: int) -> Mask:
     """Fill small holes, and keep whole the components that are neither small nor thin."""
     left, top, width, height = cv2.boundingRect(region.view(np.uint8))
     tight = np.s_[top : top + height, left : left + width]
-    _, holes = cv2.connectedComponents(
-        np.pad(~region[tight], 1, constant_values=True).view(np.uint8), connectivity=4
-    )
-    is_filled = np.bincount(holes.ravel()) < least
-    is_filled[0], is_filled[holes[0, 0]] = True, False  # the region itself, and the outside
-    filled = is_filled.take(holes).view(np.uint8)
-    count, components = cv2.connectedComponents(filled)
+    gaps, gap_areas = _components(np.pad(~region[tight], 1, constant_values=True), connectivity=4)
+    is_filled = gap_areas < least
+    is_filled[0], is_filled[gaps[0, 0]] = True, False  # the region itself, and the outside
+    filled = is_filled.take(gaps)
+    components, areas = _components(filled, connectivity=8)
     disk = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
-    is_kept = np.zeros(count, bool)
-    is_kept[components[cv2.erode(filled, disk).view(bool)]] = True
-    is_kept &= np.bincount(components.ravel()) >= least
+    is_kept = np.zeros(len(areas), bool)
+    is_kept[components[cv2.erode(filled.view(np.uint8), disk).view(bool)]] = True
+    is_kept &= areas >= least
     cleaned = np.zeros_like(region)
     cleaned[tight] = is_kept.take(components[1:-1, 1:-1])
     return cleaned
+
+
+def _components(mask: Mask, connectivity: int) -> tuple[Labels, Labels]:
+    """The connected components as labels from 1, and by label their areas."""
+    _, found = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
+    labels = found.astype(np.intp)
+    return labels, np.bincount(labels.ravel())
 
 
 def absorb(addition: Addition, region: Mask, proposals: LabelMap, cover: float) -> Addition:
@@ -82,10 +99,9 @@ def respect_owners(addition: Addition, pair: Pair) -> Addition:
     """Take another object's pixels only if it has the weaker claim, and they suit the colours."""
     owners = pair.target.labels[addition.box]
     mask = addition.mask & (owners != pair.label)
-    picture = pair.footage.picture(pair.target.index)[addition.box]
     for owner, pixels in zip(*_count(owners[mask]), strict=True):
         theirs = mask & (owners == owner)
-        if not (_must_yield(owner, pixels, pair) and _suits(pair, histogram(picture, theirs))):
+        if not (_must_yield(owner, pixels, pair) and _suits(pair, addition.box, theirs)):
             mask ^= theirs
     return Addition(addition.box, mask, addition.absorbed)
 
@@ -102,7 +118,8 @@ def _must_yield(owner: int, pixels: int, pair: Pair) -> bool:
     )
 
 
-def _suits(pair: Pair, colours: np.ndarray) -> bool:
+def _suits(pair: Pair, box: Box, mask: Mask) -> bool:
+    colours = histogram(pair.footage.picture(pair.target.index)[box], mask)
     wanted = histogram(pair.picture(pair.donor), pair.larger)
     held = histogram(pair.picture(pair.target), pair.smaller)
     return distance(held + colours, wanted) < distance(held, wanted)

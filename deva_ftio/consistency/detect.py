@@ -1,7 +1,6 @@
 """Stage 1: which pairs of frames are inconsistent for an object (equation 5)."""
 
-from collections.abc import Sequence
-from math import log
+from math import hypot, log
 
 import numpy as np
 
@@ -29,7 +28,7 @@ def wins_vote(areas: Labels, later: int, window: int) -> bool:
     return 2 * int(votes.sum()) > len(votes)
 
 
-def is_zoom(areas: Labels, later: int, centroids: Sequence[np.ndarray]) -> bool:
+def is_zoom(areas: Labels, later: int, shift: tuple[int, int]) -> bool:
     """Whether the area changes steadily around frame `later` while the centroid stays."""
 
     def growth(into: int) -> float:
@@ -39,7 +38,7 @@ def is_zoom(areas: Labels, later: int, centroids: Sequence[np.ndarray]) -> bool:
     if not growth(later):
         return False
     rates = (growth(beside) / growth(later) for beside in (later - 1, later + 1))
-    drift = np.linalg.norm(centroids[0] - centroids[1])
+    drift = hypot(*shift)
     widening = abs(areas[later] ** 0.5 - areas[later - 1] ** 0.5)
     return any(1 / _ZOOM_RATE <= r <= _ZOOM_RATE for r in rates) and drift < _ZOOM_DRIFT * widening
 

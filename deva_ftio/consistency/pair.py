@@ -43,10 +43,15 @@ class Pair:
         boxes = [frame.runs.regions.of([self.label]).boxes for frame in (self.donor, self.target)]
         return enclosing(np.concatenate(boxes), self.footage.scaled(_MARGIN), self.footage.shape)
 
-    @property
-    def centroids(self) -> list[np.ndarray]:
-        """The donor's and the target's, unless the object has vanished."""
-        return [f.runs.regions.of([self.label]).centroids[0] for f in (self.donor, self.target)]
+    @cached_property
+    def shift(self) -> tuple[int, int]:
+        """Right and down, from the donor's centroid to the target's; none if that is empty."""
+        if self.has_vanished:
+            return 0, 0
+        start, end = (
+            f.runs.regions.of([self.label]).centroids[0] for f in (self.donor, self.target)
+        )
+        return round(float(end[0] - start[0])), round(float(end[1] - start[1]))
 
     @cached_property
     def larger(self) -> Mask:
@@ -74,7 +79,7 @@ class Pair:
 
     def project(self, image: np.ndarray) -> np.ndarray:
         """`image`, which is in the donor's frame, moved to the target's."""
-        return cv2.remap(image, self._origins, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+        return cv2.remap(image, self._origins, None, cv2.INTER_NEAREST)
 
     @cached_property
     def _origins(self) -> np.ndarray:

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from deva_ftio.consistency import detect, refine
+from deva_ftio.consistency import detect
+from deva_ftio.consistency.assess import Memo, assess
 from deva_ftio.consistency.correct import Addition, find_addition
 from deva_ftio.consistency.footage import Footage
 from deva_ftio.consistency.pair import Frame, Pair
@@ -44,6 +45,7 @@ def make_consistent(
     settings: ConsistencySettings = ConsistencySettings(),
     *,
     cuts: Collection[int] = (),
+    memo: Memo | None = None,
 ) -> Repair:
     """Repair the selected `tracks`, with the help of the unlimited `proposals` they came from.
 
@@ -53,7 +55,9 @@ def make_consistent(
     footage = Footage(pictures, tracks.shape, settings.flow)
     # The repair numbers the objects in use by falling size, and holds a table of their areas.
     labels = np.argsort(-tracks.volumes, kind="stable")[: np.count_nonzero(tracks.volumes)]
-    repairer = _Repairer(tracks.keep(labels), proposals, footage, settings)
+    repairer = _Repairer(
+        tracks.keep(labels), proposals, footage, settings, {} if memo is None else memo
+    )
     for shot in shots(len(tracks), cuts):
         repairer.repair(shot)
     back = np.array([0, *labels], np.min_scalar_type(tracks.count))
@@ -65,10 +69,15 @@ def make_consistent(
 
 class _Repairer:
     def __init__(
-        self, tracks: Tracks, proposals: Tracks, footage: Footage, settings: ConsistencySettings
+        self,
+        tracks: Tracks,
+        proposals: Tracks,
+        footage: Footage,
+        settings: ConsistencySettings,
+        memo: Memo,
     ) -> None:
         self.maps = list(tracks.maps)
-        self._selected = tracks
+        self._selected, self._memo = tracks, memo
         self._proposals, self._footage, self._settings = proposals, footage, settings
         self._areas = np.zeros((len(tracks), tracks.count + 1), np.int32)
         for areas, runs in zip(self._areas, tracks.maps, strict=True):
@@ -134,18 +143,22 @@ class _Repairer:
     def _judge(self, pair: Pair, shot: range) -> Addition | Verdict:
         settings, areas = self._settings, self._areas[shot.start : shot.stop, pair.label]
         donor, target = pair.donor.index - shot.start, pair.target.index - shot.start
-        if not pair.has_vanished and detect.is_zoom(areas, max(donor, target), pair.centroids):
+        if detect.is_zoom(areas, max(donor, target), pair.shift):
             return "zoom"
         if detect.is_spike(areas, donor, target):
             return "leak"
-        is_certain = not settings.refine or refine.is_visible_after_shift(pair, settings)
-        if not (is_certain or refine.is_visible_after_flow(pair, settings)):
-            return "occlusion"
-        # The flow fits a leak on the background as well as a lost part, so a mask that is still
-        # there grows on its word alone only by what the tracker saw as a piece.
-        careful = not (is_certain or pair.has_vanished)
+        seen = assess(pair, settings, self._memo)
+        if not seen.packed_region:
+            return "occlusion" if seen.is_occluded else "minor"
         proposals = self._proposals.maps[pair.target.index]
-        return find_addition(pair, proposals, settings, whole_proposals_only=careful) or "minor"
+        addition = find_addition(
+            pair,
+            seen.region(pair),
+            proposals,
+            settings,
+            whole_proposals_only=seen.whole_proposals_only,
+        )
+        return addition or "minor"
 
     def _record(self, pair: Pair, outcome: Addition | Verdict) -> None:
         label, donor, target = pair.label, pair.donor, pair.target

@@ -31,10 +31,8 @@ def distance(first: Histogram, second: Histogram) -> float:
 def is_visible_after_shift(pair: Pair, settings: ConsistencySettings) -> bool:
     """The paper's test: align the centroids, and compare the colours of DR (equation 6)."""
     larger, before = pair.larger.view(np.uint8), pair.picture(pair.donor)
-    if not pair.has_vanished:
-        start, end = pair.centroids
-        right, down = np.rint(end - start).astype(int).tolist()
-        larger, before = _shifted(larger, right, down), _shifted(before, right, down)
+    if any(pair.shift):
+        larger, before = _shifted(larger, *pair.shift), _shifted(before, *pair.shift)
     return _looks_the_same(pair, before, larger.view(bool) & ~pair.smaller, settings)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from deva_ftio import limits
 from deva_ftio.data.folders import Entry
@@ -41,7 +41,7 @@ def open_image(file: Entry) -> Iterator[tuple[Image.Image, bytes]]:
     except PermissionError:
         raise FtioError(f"{file} may not be read; change its permissions.") from None
     except Exception as error:  # Pillow, zlib and zipfile each have their own for damaged data
-        reason = "not an image" if isinstance(error, Image.UnidentifiedImageError) else error
+        reason = "not an image" if isinstance(error, UnidentifiedImageError) else error
         raise FtioError(f"{file} is damaged ({reason}); copy or write it again.") from None
 
 

@@ -38,7 +38,7 @@ def write_scores(folder: Path, scores: Scores, dataset: Dataset, task: Task) -> 
             "subset": len(videos) < dataset.listed,
             "videos": videos,
             "objects": {
-                name: _figures(one) | {"video": one.video, "truth_id": one.id, "id": one.proposal}
+                name: {**_figures(one), "video": one.video, "truth_id": one.id, "id": one.proposal}
                 for name, one in named.items()
             },
         },

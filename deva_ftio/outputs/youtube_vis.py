@@ -72,7 +72,7 @@ def _encode_frame(runs: LabelMap) -> dict[int, tuple[object, int, list[int]]]:
         [[0], np.flatnonzero(by_column[1:] != by_column[:-1]) + 1, [by_column.size]]
     )
     labels = by_column[edges[:-1]]
-    objects = {}
+    objects: dict[int, tuple[object, int, list[int]]] = {}
     for label, area, box in zip(*(column.tolist() for column in runs.regions[:3]), strict=True):
         own = np.flatnonzero(labels == label)
         ends = np.column_stack([edges[own], edges[own + 1]]).ravel()

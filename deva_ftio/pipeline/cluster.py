@@ -1,6 +1,8 @@
 """Running a job on each video across a Ray cluster."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import cv2
 
@@ -16,13 +18,13 @@ def run_on_ray(
 
     is_ours = not ray.is_initialized()
     try:
-        ray.init(address, ignore_reinit_error=True, logging_level="error")
+        ray.init(address, ignore_reinit_error=True, logging_level=logging.ERROR)
     except (ConnectionError, ValueError) as error:
         raise FtioError(f"ray={address}: {error}") from None
     try:
         gpus = int(wants_gpu and ray.cluster_resources().get("GPU", 0) > 0)
         # Ray would start a new process for each job on a GPU, and load the network again.
-        remote = ray.remote(num_cpus=cores_each, num_gpus=gpus, max_calls=0)(_work)
+        remote: Any = ray.remote(num_cpus=cores_each, num_gpus=gpus, max_calls=0)(_work)
         running = {remote.remote(job, cores_each): name for name, job in calls}
         while running:
             (finished,), _ = ray.wait(list(running))

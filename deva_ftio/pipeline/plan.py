@@ -5,7 +5,7 @@ from pathlib import Path
 
 from deva_ftio.data import datasets
 from deva_ftio.data.dataset_settings import Davis
-from deva_ftio.data.video import Dataset
+from deva_ftio.data.video import Dataset, Task
 from deva_ftio.errors import FtioError, missing_extra, refuse_if
 from deva_ftio.outputs.folder import refuse_inside
 from deva_ftio.pipeline.proposals import make_source
@@ -26,7 +26,7 @@ class Plan:
 
 
 def make_plan(settings: RunSettings) -> Plan:
-    task = "unsupervised" if settings.score else None
+    task: Task | None = "unsupervised" if settings.score else None
     problems = datasets.missing(settings.dataset, task)
     problems += make_source(settings, is_only_video=False).missing()
     if settings.retrack == "sam2":

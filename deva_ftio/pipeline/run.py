@@ -44,7 +44,11 @@ class RunResult:
         return Scores(objects) if objects else None
 
     def raise_failures(self) -> None:
-        refuse_if([f"{video}: {message}" for video, message in self.failures.items()])
+        """A cause that many videos share, such as damaged weights, is said once."""
+        videos: dict[str, list[str]] = {}
+        for video, message in self.failures.items():
+            videos.setdefault(message, []).append(video)
+        refuse_if([f"{', '.join(names)}: {message}" for message, names in videos.items()])
 
 
 def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from tqdm import tqdm
 
 from deva_ftio.data.dataset_settings import DatasetSettings, Demo
 from deva_ftio.data.datasets import open_dataset
-from deva_ftio.data.folders import Entry, folders_in
+from deva_ftio.data.folders import folders_in
 from deva_ftio.data.mask_folders import folder_of_video, mask_for_every_frame
 from deva_ftio.data.masks import read_tracks
 from deva_ftio.data.video import Dataset, Task, Video
@@ -65,7 +66,7 @@ def score_results(settings: ScoreSettings, out: Path) -> tuple[Dataset, Scores]:
 
 
 @contextmanager
-def _opened(results: Path) -> Iterator[Entry]:
+def _opened(results: Path) -> Iterator[Path]:
     """A zip is read in place, so nothing in it can reach the disk."""
     if results.is_dir():
         yield results
@@ -75,14 +76,14 @@ def _opened(results: Path) -> Iterator[Entry]:
     except zipfile.BadZipFile:
         raise FtioError(f"{results} is not a whole zip; give a zip or a folder.") from None
     with archive:
-        yield zipfile.Path(archive)
+        yield cast(Path, zipfile.Path(archive))  # it can do all that is asked of it
 
 
-def _find(root: Entry, video: str, is_only_video: bool) -> Entry | None:
+def _find(root: Path, video: str, is_only_video: bool) -> Path | None:
     """Zipping a folder puts that folder around the videos' own."""
-    found = folder_of_video(root, video, is_only_video)  # type: ignore[type-var]
-    inner = [] if found else folders_in(root)  # type: ignore[type-var]
-    return folder_of_video(inner[0], video) if len(inner) == 1 else found  # type: ignore[type-var]
+    found = folder_of_video(root, video, is_only_video)
+    inner = [] if found else folders_in(root)
+    return folder_of_video(inner[0], video) if len(inner) == 1 else found
 
 
 def _score(results: Path, task: Task, is_davis: bool, is_only_video: bool, video: Video) -> Scores:
@@ -91,7 +92,8 @@ def _score(results: Path, task: Task, is_davis: bool, is_only_video: bool, video
     truth = counted(truth, task)
     with _opened(results) as root:
         folder = _find(root, video.name, is_only_video)
-        files = mask_for_every_frame(folder, video.frames, truth.frame_indices)  # type: ignore[type-var]
+        assert folder is not None
+        files = mask_for_every_frame(folder, video.frames, truth.frame_indices)
         tracks = read_tracks(files, video.frames.input_shape)
     limit = MAX_OBJECTS
     if is_davis:

@@ -89,7 +89,7 @@ def _objects(before: Scores, after: Scores, dataset: Dataset) -> Table:
     papers = (
         published.OBJECTS if (dataset.split, dataset.listed) == ("val", published.VIDEOS) else {}
     )
-    rows = []
+    rows: list[list[Cell]] = []
     earlier = {one.name: one for one in before.objects}
     for name, new in by_name(after, dataset).items():
         old = earlier[new.name]

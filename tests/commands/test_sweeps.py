@@ -35,17 +35,16 @@ def alone(tmp_path_factory):
 def ray_address():
     pytest.importorskip("ray")
     code = (
-        "import ray, sys; print(ray.init(num_cpus=2, include_dashboard=False, _node_ip_address='127.0.0.1',"
-        "object_store_memory=10**8).address_info['gcs_address'], flush=True); sys.stdin.read()"
+        "import ray, sys\n"
+        "head = ray.init(num_cpus=2, include_dashboard=False, object_store_memory=10**8)\n"
+        "print(head.address_info['gcs_address'], flush=True)\n"
+        "sys.stdin.read()"
     )
-    environment = os.environ | {
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    }
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", code], env=environment, **pipes) as head:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on loopback
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on loopback
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", code], text=True, **pipes) as head:
             yield head.stdout.readline().strip()
 
 
