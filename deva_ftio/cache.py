@@ -57,7 +57,7 @@ class Cache:
 
     @contextmanager
     def growing(self, kind: str, key: object, type_: type[dict[str, T]]) -> Iterator[dict[str, T]]:
-        """A dictionary that is stored again if it grows. Racing runs may lose each other's items."""
+        """A dictionary that is stored again if it grows. A race may lose some items."""
         if self.folder is None:
             yield {}
             return
