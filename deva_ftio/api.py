@@ -90,7 +90,9 @@ def score(
     """J and F in percent for every id of `truth`, leaving out the pixels whose id is `void`."""
     result, annotated = _as_numbered(masks), _renumbered(truth)
     _check_same_size(result, annotated, "truth")
-    ids = np.arange(annotated.count + 1) if annotated is truth else annotated.source_ids
+    if task == "semi-supervised" and result is masks:
+        result = result.with_source_ids()
+    ids = annotated.source_ids
     labels = {int(ids[label]): int(label) for label in np.flatnonzero(annotated.appearances)}
     void_label = labels.pop(void, None) if void else None
     if not labels:

@@ -20,7 +20,7 @@ from deva_ftio.data.label_map import Mask
 @dataclass(frozen=True)
 class Assessment:
     is_occluded: bool
-    whole_proposals_only: bool = False
+    is_certain: bool = False  # the paper's test passed, and not only the one aligned by flow
     packed_region: bytes = b""  # empty if too little is missing
 
     def region(self, pair: Pair) -> Mask:
@@ -52,6 +52,4 @@ def _assess(pair: Pair, settings: ConsistencySettings) -> Assessment:
         return Assessment(is_occluded=True)
     region = missing_region(pair, settings)
     packed = b"" if region is None else zlib.compress(np.packbits(region).tobytes(), 1)
-    # The flow fits a leak on the background as well as it fits a lost part, so on its word alone
-    # a mask that is still there grows only by what the tracker saw as a piece.
-    return Assessment(False, not (is_certain or pair.has_vanished), packed)
+    return Assessment(False, is_certain, packed)

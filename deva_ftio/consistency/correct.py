@@ -91,7 +91,10 @@ def absorb(addition: Addition, region: Mask, proposals: LabelMap, cover: float) 
     )
     mask = is_taken.to_array(box[0])[:, box[1]].view(bool)
     top, left = rows.start - box[0].start, columns.start - box[1].start
-    mask[top : top + region.shape[0], left : left + region.shape[1]] |= addition.mask
+    in_region = mask[top : top + region.shape[0], left : left + region.shape[1]]
+    # Where the tracker's pieces explain most of the region, their outline is the better one.
+    if np.count_nonzero(in_region & region) < cover * np.count_nonzero(region):
+        in_region |= addition.mask
     return Addition(box, mask, tuple(taken.labels.tolist()))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from deva_ftio.data.label_map import Labels, Mask
 
+_BRIEF = 2  # frames
 _ZOOM_RATE = 2  # a zoom's growth is within this factor of the growth next to it
 _ZOOM_DRIFT = 0.25  # and its centroid moves less than this share of the change in width
 
@@ -43,8 +44,13 @@ def is_zoom(areas: Labels, later: int, shift: tuple[int, int]) -> bool:
     return any(1 / _ZOOM_RATE <= r <= _ZOOM_RATE for r in rates) and drift < _ZOOM_DRIFT * widening
 
 
-def is_spike(areas: Labels, donor: int, target: int, reach: int = 2) -> bool:
+def is_spike(areas: Labels, donor: int, target: int) -> bool:
     """Whether the donor alone is that large, so that it has a leak and the target no gap."""
-    around = areas[max(0, donor - reach) : donor + reach + 1]
-    halfway = (int(areas[donor]) + int(areas[target])) / 2
-    return len(areas) > 2 and np.count_nonzero(around >= halfway) == 1
+    around = areas[max(0, donor - _BRIEF) : donor + _BRIEF + 1]
+    return len(areas) > 2 and np.count_nonzero(around >= areas[[donor, target]].mean()) == 1
+
+
+def is_dip(areas: Labels, donor: int, target: int) -> bool:
+    """Whether the mask is soon as large as the donor's again, on the target's other side."""
+    beyond = areas[target :: target - donor][1 : _BRIEF + 1]
+    return bool((beyond >= areas[donor] - (areas[donor] - areas[target]) / 4).any())

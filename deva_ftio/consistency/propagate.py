@@ -150,14 +150,11 @@ class _Repairer:
         seen = assess(pair, settings, self._memo)
         if not seen.packed_region:
             return "occlusion" if seen.is_occluded else "minor"
-        proposals = self._proposals.maps[pair.target.index]
-        addition = find_addition(
-            pair,
-            seen.region(pair),
-            proposals,
-            settings,
-            whole_proposals_only=seen.whole_proposals_only,
-        )
+        # The flow fits a leak on the background as well as it fits a lost part. On its word alone,
+        # a mask that stays small grows only by what the tracker saw as a piece.
+        careful = not (seen.is_certain or pair.has_vanished or detect.is_dip(areas, donor, target))
+        region, proposals = seen.region(pair), self._proposals.maps[pair.target.index]
+        addition = find_addition(pair, region, proposals, settings, whole_proposals_only=careful)
         return addition or "minor"
 
     def _record(self, pair: Pair, outcome: Addition | Verdict) -> None:

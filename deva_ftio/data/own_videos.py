@@ -1,5 +1,6 @@
 """A user's own videos: a file, a folder of frames, or a folder of either."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -37,6 +38,8 @@ def open_own_videos(settings: OwnVideos, task: Task | None) -> Dataset:
             raise FtioError(f"{settings.path} has {count} videos named {name}; rename one.")
     videos = []
     for name, path in zip(names, paths, strict=True):
+        if re.search("[\ud800-\udfff]", str(path)):
+            raise FtioError(f"The name {path!a} is not UTF-8, which JSON needs; rename it.")
         folder = None
         if task and settings.truth:
             folder = folder_of_video(settings.truth, name, is_only_video=len(paths) == 1)

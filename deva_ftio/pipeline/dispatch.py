@@ -1,5 +1,6 @@
 """Deciding where the source and the rest of each video's work run."""
 
+import os
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
@@ -22,6 +23,8 @@ def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
     """Each video's result as it finishes. `cache` is that of the proposals."""
     settings, source, videos = plan.settings, plan.source, plan.dataset.videos
     budget, retracks = settings.workers or cores(), settings.retrack != "none"
+    if settings.workers:
+        os.environ["OMP_NUM_THREADS"] = str(budget)  # torch reads it when it is imported
     calls: Iterator[Call[VideoResult]]
     if not source.is_tracker:
         calls = ((video.name, partial(job.from_source, video, source, cache)) for video in videos)

@@ -40,6 +40,12 @@ def test_a_part_that_splits_off_comes_back(frames, most):
     assert worst_overlap(np.asarray(outcome.tracks)) > 0.95
 
 
+def test_a_part_that_is_background_for_a_frame_comes_back():
+    masks = TRUTH.copy()
+    masks[9, 64:] = 0
+    assert worst_overlap(repair(masks)[0]) > 0.9
+
+
 @pytest.mark.parametrize("flow", ["dis", "ilk"])
 @pytest.mark.parametrize("frames", [slice(9, 12), slice(0, 3)])
 def test_a_mask_that_vanishes_comes_back(frames, flow):
