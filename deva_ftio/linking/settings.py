@@ -30,7 +30,8 @@ class LinkingSettings(Settings, frozen=True):
 
     min_origin: Share = 0.55  # of a first mask, that must come from one object
     min_touching: Share = 0.6  # of a part's frames, in which it must touch the whole
-    min_contact: Share = 0.07  # of a part's outline, that must lie along the whole
+    min_contact: Share = 0.1  # of a part's outline, that must lie along the whole
+    stack_contact: Share = 0.07  # the same for halves, since a waist is narrow
     long_seam: Share = 0.18  # of an outline: riders lie along a longer one, clothes a shorter
     small_part: Share = 0.15  # of the whole's area
     plain_outline: NonNegative = 2.6  # outline² / area, as a multiple of a square's

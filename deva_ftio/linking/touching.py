@@ -23,7 +23,8 @@ def join_touching(groups: Groups, settings: LinkingSettings) -> None:
 
 def _join_to_a_neighbour(groups: Groups, part: int, settings: LinkingSettings) -> None:
     history = groups.histories[part]
-    for whole in groups.neighbours(part, settings.min_contact * history.outline):
+    least_contact = min(settings.min_contact, settings.stack_contact)
+    for whole in groups.neighbours(part, least_contact * history.outline):
         if groups.histories[whole].volume < history.volume:
             continue
         evidence = groups.evidence(part, whole)
@@ -51,7 +52,11 @@ def _rule(evidence: Evidence, settings: LinkingSettings) -> str | None:
 
 def attaches(evidence: Evidence, settings: LinkingSettings) -> bool:
     """A small part: a head, a shoe, a strap."""
-    return settings.attach and evidence.size <= settings.small_part
+    return (
+        settings.attach
+        and evidence.size <= settings.small_part
+        and evidence.contact >= settings.min_contact
+    )
 
 
 def assembles(evidence: Evidence, settings: LinkingSettings) -> bool:
@@ -59,6 +64,7 @@ def assembles(evidence: Evidence, settings: LinkingSettings) -> bool:
     return (
         settings.assemble
         and evidence.intricacy[0] <= settings.plain_outline
+        and evidence.contact >= settings.min_contact
         and evidence.slip <= settings.rigid_slip
     )
 
@@ -69,6 +75,6 @@ def stacks(evidence: Evidence, settings: LinkingSettings) -> bool:
         settings.stack
         and evidence.size >= settings.stack_size
         and evidence.lean <= settings.stack_lean
-        and evidence.contact < settings.long_seam
+        and settings.stack_contact <= evidence.contact < settings.long_seam
         and max(evidence.intricacy) <= settings.stack_outline
     )

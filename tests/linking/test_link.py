@@ -1,0 +1,82 @@
+import tracemalloc
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deva_ftio.data.tracks import Tracks
+from deva_ftio.linking.link import link
+from tests.linking.scenes import Sprite, draw, rules, run, texture
+
+
+def busy_scene():
+    body, head = Sprite(1, [(100, 100, 110, 70)]), Sprite(2, [(140, 76, 24, 24)])
+    pictures, ids = draw(body, head, Sprite(3, [(300, 20, 50, 50)], speed=-2))
+    ids[:5][ids[:5] == 3] = 0
+    return pictures, ids
+
+
+@given(
+    shape=st.sampled_from([(1, 1), (1, 90), (90, 1), (2, 3000), (5, 7), (30, 30), (70, 130)]),
+    frames=st.integers(1, 5),
+    objects=st.sampled_from([0, 1, 3, 300]),
+    cuts=st.sets(st.integers(1, 4)),
+    seed=st.integers(0, 99),
+)
+def test_any_video_keeps_its_pixels_and_its_numbering(shape, frames, objects, cuts, seed):
+    random = np.random.default_rng(seed)
+    blocks = random.integers(0, objects + 1, (frames, 12, 12)).astype(np.uint16)
+    ids = np.array(
+        [cv2.resize(one, shape[::-1], interpolation=cv2.INTER_NEAREST) for one in blocks]
+    )
+    pictures = random.integers(0, 256, (frames, *shape, 3), np.uint8) // (1 + 80 * (seed % 3))
+    tracks = Tracks.from_frames(ids)
+    linked = link(tracks, pictures, cuts=[cut for cut in cuts if cut < frames])
+    assert np.asarray(linked.tracks)[ids > 0].all()
+    assert np.array_equal(linked.tracks.source_ids, tracks.source_ids)
+    assert len(linked.saliency) == tracks.count + 1
+    assert all(0 <= value <= 1 for value in linked.saliency)
+    for join in linked.joins:
+        assert join.whole < join.part
+        assert linked.tracks.appearances[join.whole]
+        assert not linked.tracks.appearances[join.part]
+
+
+def test_the_result_depends_neither_on_ids_nor_on_threads():
+    pictures, ids = busy_scene()
+    threads = cv2.getNumThreads()
+    try:
+        cv2.setNumThreads(1)
+        one, _ = run(pictures, ids)
+        cv2.setNumThreads(4)
+        other, _ = run(pictures, np.array([0, 70_000, 5, 300])[ids])
+    finally:
+        cv2.setNumThreads(threads)
+    assert np.array_equal(one.tracks, other.tracks)
+    assert (one.saliency, one.joins) == (other.saliency, other.joins)
+
+
+def test_a_larger_picture_is_linked_alike():
+    pictures, ids = busy_scene()
+    small, _ = run(pictures, ids)
+    large, masks = run(*(one.repeat(4, axis=1).repeat(4, axis=2) for one in (pictures, ids)))
+    assert rules(large) == rules(small) == ["attach"]
+    assert large.saliency == pytest.approx(small.saliency)
+    assert (masks[0] == 3).sum() == pytest.approx(200 * 200, rel=0.3)
+
+
+def test_memory_is_linear_in_frames_when_ids_grow_with_them():
+    def peak(frames):
+        cells = np.arange(20).reshape(4, 5).repeat(16, axis=0).repeat(16, axis=1) + 1
+        tracks = Tracks.from_frames(cells + 20 * (t // 4) for t in range(frames))
+        pictures = np.broadcast_to(texture(0, cells.shape, 90)[..., None], (frames, 64, 80, 3))
+        tracemalloc.start()
+        try:
+            link(tracks, pictures)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(400) < 5 * peak(100)
