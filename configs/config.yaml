@@ -2,8 +2,9 @@
 # --help prints them, and docs/overrides.md explains them.
 defaults:
   - settings
-  - source: deva
-  - dataset: demo  # after the source, which it may choose
+  - dataset: demo
+  - source: default/${dataset}
+  - optional preset: ${dataset}  # the other defaults that a dataset changes
   - experiment: null
   - _self_
   - override hydra/help: keys

@@ -86,6 +86,8 @@ def plain_errors(schema: type[Settings]) -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException) as error:
         sys.exit(f"error: {explain(error, schema)}")
+    except BrokenPipeError:  # as under `| head`
+        sys.exit(1)
     except (FtioError, OSError, MemoryError) as error:
         sys.exit(f"error: {describe(error)}")
     except KeyboardInterrupt:

@@ -100,9 +100,8 @@ def _drain(
 def _pool(processes: int, threads: int) -> Iterator[ProcessPoolExecutor]:
     # Forking starts in no time, but a copy of torch's or Ray's threads would hang.
     has_threads = {"torch", "ray"} & sys.modules.keys()
-    context = multiprocessing.get_context("spawn" if has_threads else None)
-    if multiprocessing.get_start_method(allow_none=True) == "loky":  # under the joblib launcher
-        context = multiprocessing.get_context("spawn")
+    would_fork = multiprocessing.get_start_method() == "fork"
+    context = multiprocessing.get_context("spawn" if has_threads and would_fork else None)
     before, others = cv2.getNumThreads(), set(multiprocessing.active_children())
     cv2.setNumThreads(before if has_threads else 1)
     with ProcessPoolExecutor(processes, context, _start_worker, (threads,)) as pool:
@@ -123,7 +122,7 @@ def _start_worker(threads: int) -> None:
 
 
 def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+    # The workers of a joblib job have no handle on it.
+    if (parent := multiprocessing.parent_process()) and parent.sentinel is not None:
+        parent.join()
+        os._exit(1)

@@ -52,6 +52,8 @@ def ray_address():
 def test_each_job_equals_a_run_on_its_own(tmp_path, alone, launcher, request):
     davis, expected = alone
     more = [f"hydra/launcher={launcher}"]
+    if launcher == "joblib":
+        more.append("workers=2")  # workers inside the launcher's own
     if launcher == "ray":
         more.append(f"hydra.launcher.ray.init.address='{request.getfixturevalue('ray_address')}'")
     root = Path(os.path.relpath(davis, tmp_path))

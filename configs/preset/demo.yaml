@@ -1,0 +1,2 @@
+# @package _global_
+compare: [deva_cut, os, ftio]
