@@ -117,7 +117,7 @@ def main() -> None:
     parser.add_argument("check", choices=["cliffs", "cross-validate"])
     parser.add_argument("root", type=Path, help="a folder laid out as DAVIS")
     parser.add_argument("proposals", type=Path, nargs="+", help="folders of a tracker's masks")
-    parser.add_argument("--trials", type=int, default=60, help="random settings to choose among")
+    parser.add_argument("--trials", type=int, default=40, help="random settings to choose among")
     arguments = parser.parse_args()
 
     videos = open_davis(Davis17Val(root=arguments.root), "unsupervised").videos

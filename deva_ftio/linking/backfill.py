@@ -11,7 +11,15 @@ from deva_ftio.data.label_map import LabelMap, Labels, Mask, Shape
 from deva_ftio.data.tracks import Tracks
 from deva_ftio.linking.boxes import Box, box_around
 from deva_ftio.linking.groups import Groups
-from deva_ftio.linking.motion import Affine, Points, Step, cell_centres, look_up, working_shape
+from deva_ftio.linking.motion import (
+    Affine,
+    Points,
+    Step,
+    cell_centres,
+    look_up,
+    resized,
+    working_shape,
+)
 from deva_ftio.linking.settings import LinkingSettings
 from deva_ftio.selection import name_of
 
@@ -83,13 +91,16 @@ def _stepped_back(
     traces: dict[int, _Trace], step: Step, shape: Shape, settings: LinkingSettings
 ) -> dict[int, _Trace]:
     """The traces one frame earlier, less those that are not to be seen there."""
-    cells = cell_centres(step.is_matched.shape, shape)
+    # Twice as fine as the step, so that a small mask covers some cells.
+    is_matched = step.is_matched.repeat(2, axis=0).repeat(2, axis=1)
+    grid = is_matched.shape[0], is_matched.shape[1]
+    cells = cell_centres(grid, shape)
     scale = np.divide(shape, working_shape(shape))[::-1].astype(np.float32)
-    arrivals = cells + step.flow * scale
+    arrivals = cells + resized(step.flow.astype(np.float32), grid) * scale
     earlier = {}
     for label, trace in traces.items():
         is_inside = trace.covers(arrivals)
-        is_seen = step.is_matched[is_inside].sum() > settings.min_visible * is_inside.sum()
+        is_seen = is_matched[is_inside].sum() > settings.min_visible * is_inside.sum()
         if is_seen and trace.age < settings.backfill_reach:
             earlier[label] = trace.moved(_fit(arrivals[is_inside], cells[is_inside]))
     return earlier

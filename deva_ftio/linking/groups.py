@@ -76,11 +76,14 @@ class Groups:
             for join in self._joins
         )
 
-    def neighbours(self, group: int, least_length: float) -> list[int]:
-        """The groups that it touches along at least that many pixels in all, longest first."""
-        lengths = {other: seam.lengths.sum() for other, seam in self._contacts[group].items()}
-        near = [other for other, length in lengths.items() if length >= least_length]
-        return sorted(near, key=lambda other: (-lengths[other], other))
+    def neighbours(self, group: int, least_frames: float) -> list[int]:
+        """The groups that it touches in at least so many frames, the longest seam first."""
+        lengths = {
+            other: int(contact.lengths.sum())
+            for other, contact in self._contacts[group].items()
+            if len(contact.frames) >= least_frames
+        }
+        return sorted(lengths, key=lambda other: (-lengths[other], other))
 
     def evidence(self, part: int, whole: int) -> Evidence | None:
         """None if no frame holds both."""
@@ -94,7 +97,7 @@ class Groups:
         return Evidence(
             size=ours.volume / theirs.volume,
             contact=int(contact.lengths.sum()) / ours.outline,
-            touching=len(np.unique(contact.frames)) / len(self.histories[part].frames),
+            touching=len(contact.frames) / len(self.histories[part].frames),
             lean=across / (up + _TINY),
             speed=min(speeds[:2]),
             drift=speeds[2],
@@ -115,6 +118,12 @@ class Groups:
         self.histories[kept] = self.histories[kept].joined(self.histories.pop(gone), *seam)
         for neighbour, contact in self._contacts.pop(gone).items():
             del self._contacts[neighbour][gone]
-            earlier = self._contacts[kept].get(neighbour, _NO_CONTACT)
-            both = Contact(*map(np.concatenate, zip(earlier, contact, strict=True)))
-            self._contacts[kept][neighbour] = self._contacts[neighbour][kept] = both
+            if earlier := self._contacts[kept].get(neighbour):
+                contact = _added(earlier, contact)
+            self._contacts[kept][neighbour] = self._contacts[neighbour][kept] = contact
+
+
+def _added(one: Contact, other: Contact) -> Contact:
+    frames, rows = np.unique(np.concatenate([one.frames, other.frames]), return_inverse=True)
+    lengths = np.bincount(rows, np.concatenate([one.lengths, other.lengths]))
+    return Contact(frames, lengths.astype(np.int32))

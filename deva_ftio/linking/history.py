@@ -74,5 +74,5 @@ class History:
         sums = np.zeros((len(frames), len(COLUMNS)), np.float32)
         for history in (self, other):
             sums[np.searchsorted(frames, history.frames)] += history.sums
-        np.subtract.at(sums[:, OUTLINE], np.searchsorted(frames, seam_frames), 2 * seam_lengths)
+        sums[np.searchsorted(frames, seam_frames), OUTLINE] -= 2 * seam_lengths
         return History(frames, sums)

@@ -58,7 +58,7 @@ def link_surveyed(tracks: Tracks, measured: Survey, settings: LinkingSettings) -
     tracks = tracks.with_maps(maps)
     for part, whole in mounts.items():
         rider, mount = groups.group_of(part), groups.group_of(whole)
-        if rider != mount and mount in best:
+        if rider != mount and rider in best and mount in best:
             tracks = seat_rider(tracks, rider, mount, measured.before(measured.origins[part].frame))
     if settings.backfill or settings.resume:
         tracks = backfill(tracks, groups, best, measured.steps, settings)

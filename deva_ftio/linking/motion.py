@@ -1,6 +1,6 @@
 """How the picture and the camera move from one frame to the next."""
 
-from math import sqrt
+from math import ceil, sqrt
 from typing import NamedTuple
 
 import cv2
@@ -15,15 +15,15 @@ Points = NDArray[np.float32]  # (..., 2): x, y
 
 _REFERENCE_AREA = 854 * 480
 _WORKING_AREA = _REFERENCE_AREA // 4
-_CELL = 4  # working pixels; DIS resolves no more, so a flow is kept at this spacing
-_CAMERA_STRIDE = 3  # cells between the points that the camera is fitted to
+_CELL = 8  # working pixels; DIS resolves little more, so a flow is kept at this spacing
+_CAMERA_STRIDE = 2  # cells between the points that the camera is fitted to
 _CAMERA_TOLERANCE = 1.0  # working pixels
 _SAME_GREY = 20  # levels, within which a cell has found its match
 _CLEARLY_BETTER = 8  # grey levels
 
 
 class Step(NamedTuple):
-    """What is kept of a frame's flow: a coarse grid of 32 kB, so that long videos fit in memory."""
+    """What is kept of a frame's flow: a coarse grid of 8 kB, so that long videos fit in memory."""
 
     flow: NDArray[np.float16]  # (rows, columns, 2), in working pixels
     is_matched: Mask  # whether the cell looks like the place that it flows to
@@ -50,7 +50,7 @@ def reference_scale(shape: Shape) -> float:
     return sqrt(_REFERENCE_AREA / (shape[0] * shape[1]))
 
 
-def cell_centres(cells: tuple[int, ...], shape: Shape) -> Points:
+def cell_centres(cells: Shape, shape: Shape) -> Points:
     """The positions, in a picture of `shape`, of a grid of `cells` laid over it."""
     rows, columns = ((np.arange(cells[i]) + 0.5) * shape[i] / cells[i] - 0.5 for i in (0, 1))
     return np.dstack(np.meshgrid(columns, rows)).astype(np.float32)
@@ -61,22 +61,21 @@ class MotionMeter:
 
     def __init__(self, shape: Shape) -> None:
         self._shape = shape
-        self._grid = (-(-shape[1] // _CELL), -(-shape[0] // _CELL))
+        self._grid = (ceil(shape[0] / _CELL), ceil(shape[1] / _CELL))
         self._pixels = cell_centres(shape, shape)
-        self._cells = cell_centres(self._grid[::-1], shape)
+        self._cells = cell_centres(self._grid, shape)
 
     def measure(self, source: Grey, target: Grey) -> Motion:
         flow = optical_flow(source, target)
-        coarse = np.asarray(cv2.resize(flow, self._grid), np.float32)
-        own_coarse = coarse - self._camera_flow(coarse)
-        own_flow = np.asarray(cv2.resize(own_coarse, self._shape[::-1]), np.float32)
+        coarse = resized(flow, self._grid)
+        camera_flow = resized(self._camera_flow(coarse), self._shape)
         destinations = self._pixels + flow
         error = _mismatch(source, target, destinations)
-        camera_error = _mismatch(source, target, destinations - own_flow)
+        camera_error = _mismatch(source, target, self._pixels + camera_flow)
         is_confirmed = cv2.subtract(camera_error, error) > _CLEARLY_BETTER
-        is_matched = cv2.resize(cv2.blur(error, (_CELL, _CELL)), self._grid) <= _SAME_GREY
+        is_matched = resized(cv2.blur(error, (_CELL, _CELL)), self._grid) <= _SAME_GREY
         step = Step(coarse.astype(np.float16), is_matched)
-        return Motion(destinations, own_flow, is_confirmed, step)
+        return Motion(destinations, flow - camera_flow, is_confirmed, step)
 
     def _camera_flow(self, flow: Flow) -> Flow:
         """The flow of the homography that most of the picture follows."""
@@ -84,12 +83,16 @@ class MotionMeter:
         points, moves = self._cells[some].reshape(-1, 2), flow[some].reshape(-1, 2)
         if min(self._grid) > 2 * _CAMERA_STRIDE:
             homography, _ = cv2.findHomography(
-                points, points + moves, cv2.RANSAC, _CAMERA_TOLERANCE, maxIters=200
+                points, points + moves, cv2.RANSAC, _CAMERA_TOLERANCE, maxIters=100
             )
             if homography is not None:
                 moved = cv2.perspectiveTransform(self._cells, homography)
                 return np.asarray(moved - self._cells, np.float32)
-        return np.median(moves, axis=0)
+        return np.full_like(flow, np.median(moves, axis=0))
+
+
+def resized(field: np.ndarray, shape: Shape) -> np.ndarray:
+    return cv2.resize(field, shape[::-1])
 
 
 def look_up(

@@ -23,8 +23,7 @@ def join_touching(groups: Groups, settings: LinkingSettings) -> None:
 
 def _join_to_a_neighbour(groups: Groups, part: int, settings: LinkingSettings) -> None:
     history = groups.histories[part]
-    least_contact = min(settings.min_contact, settings.stack_contact)
-    for whole in groups.neighbours(part, least_contact * history.outline):
+    for whole in groups.neighbours(part, settings.min_touching * len(history.frames)):
         if groups.histories[whole].volume < history.volume:
             continue
         evidence = groups.evidence(part, whole)
@@ -40,8 +39,7 @@ def _join_to_a_neighbour(groups: Groups, part: int, settings: LinkingSettings) -
 
 def _rule(evidence: Evidence, settings: LinkingSettings) -> str | None:
     if (
-        evidence.touching < settings.min_touching
-        or evidence.border > settings.scenery_border
+        evidence.border > settings.scenery_border
         or evidence.slip > settings.limb_slip
         or not evidence.both_move(settings)
     ):

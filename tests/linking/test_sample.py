@@ -59,5 +59,5 @@ def test_truth_comes_back(cut_background):
     for video in map(sample_video, sample_names()):
         truth = video.read_truth()
         tracks = Tracks.from_frames(np.where(ids > 0, ids, cells) for ids in truth.tracks)
-        results.append((best(link(tracks, video.frames), 5), truth))
+        results.append((best(link(tracks, video.frames), 20), truth))
     assert np.mean(scores(results)) > 98
