@@ -38,6 +38,16 @@ def test_the_rest_keep_their_masks_where_no_better_object_lies():
     assert iou(frames[1] == 1, truth[1] == 1) > 0.85
 
 
+def test_the_smaller_shows_where_two_overlap():
+    pictures, truth = two_balls(2)
+    truth[truth == 2] = 0
+    masks = truth.copy()
+    masks[1] *= 2
+    masks[1, 50:] = 0  # a second, slightly smaller track of the same ball
+    frames = retracked(masks, pictures)
+    assert iou(frames[1] == 2, truth[1] == 1) > 0.85
+
+
 def test_nothing_is_tracked_across_a_cut():
     pictures, truth = two_balls(4)
     masks = truth * (np.arange(4) == 1)[:, None, None]

@@ -51,6 +51,17 @@ def test_objects_keep_a_label_and_a_late_one_is_taken_in(tmp_path, tracker, devi
     assert late not in frames[0]
 
 
+def test_batches_as_on_a_gpu_give_the_same_masks(tmp_path, monkeypatch):
+    from deva_ftio.sources.sam2.network import Network
+
+    video = video_of(tmp_path, two_balls(3)[0])
+    singly = np.array(source("memory", prompts=16).proposals(video))
+    monkeypatch.setattr(Network, "batches", lambda _, items: iter([items] if items else []))
+    together = np.array(source("memory", prompts=16).proposals(video))
+    assert singly.max() >= 2
+    assert np.mean(singly == together) > 0.999
+
+
 def test_the_memory_tracker_stops_following_what_has_gone(tmp_path, monkeypatch):
     from deva_ftio.sources.sam2.memory import MemoryTracker
 

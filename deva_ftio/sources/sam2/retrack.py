@@ -27,12 +27,31 @@ def retrack(
 ) -> Tracks:
     """New masks for the best objects, shot by shot. Labels are ranks, and stay as they are.
 
-    Where objects overlap, the better ranked one shows.
+    The new masks cover the other objects. Where two overlap the smaller shows, since SAM 2
+    readily takes a rider for part of the mount.
     """
-    best = np.flatnonzero(tracks.appearances)[: settings.objects]
+    used = np.flatnonzero(tracks.appearances)
+    best, rest = used[: settings.objects], used[settings.objects :]
     if not len(best):
         return tracks
+    mean_areas = tracks.volumes[best] / tracks.appearances[best]
+    front_to_back = np.concatenate([best[np.argsort(mean_areas, kind="stable")], rest])
     network = network_for(settings, hardware)
+    maps = _retracked(tracks.keep(front_to_back), len(best), pictures, cuts, network, settings)
+    ranks = np.array([0, *front_to_back], np.min_scalar_type(tracks.count))
+    return tracks.with_maps(runs.relabel(ranks) for runs in maps)
+
+
+def _retracked(
+    tracks: Tracks,
+    count: int,
+    pictures: Pictures,
+    cuts: Collection[int],
+    network: Network,
+    settings: RetrackSettings,
+) -> list[LabelMap]:
+    """The frames with labels 1 to `count` tracked again. Lower labels lie in front."""
+    best = np.arange(1, count + 1)
     others = np.arange(tracks.count + 1, dtype=np.min_scalar_type(tracks.count))
     others[best] = 0
     maps = [runs.relabel(others) for runs in tracks.maps]
@@ -48,9 +67,9 @@ def retrack(
         for frames, anchors in sweeps:
             tracked = _sweep(tracks, pictures, frames, anchors, network, settings.recent_frames)
             for index, frame in zip(frames, tracked, strict=True):
-                maps[index] = LabelMap.from_array(_better_of(frame, maps[index].to_array()))
+                maps[index] = LabelMap.from_array(_front_of(frame, maps[index].to_array()))
                 progress.update()
-    return tracks.with_maps(maps)
+    return maps
 
 
 def _anchors(tracks: Tracks, shot: range, labels: Labels) -> Anchors:
@@ -81,11 +100,11 @@ def _sweep(
         if starting := anchors.get(index):
             given = tracks[index]
             tracker.add(features, given, starting)
-            frame = _better_of(frame, given * np.isin(given, starting))
+            frame = _front_of(frame, given * np.isin(given, starting))
         yield frame
 
 
-def _better_of(first: Labels, second: Labels) -> Labels:
+def _front_of(first: Labels, second: Labels) -> Labels:
     """At each pixel, the lower label that is not background. It has the type of `second`."""
     takes_first = (first > 0) & ((first < second) | (second == 0))
     return np.where(takes_first, first.astype(second.dtype), second)
