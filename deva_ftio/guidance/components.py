@@ -13,9 +13,10 @@ class Components:
 
     @classmethod
     def of(cls, samples: Tensor, count: int) -> "Components":
-        variances, axes = torch.linalg.eigh(torch.cov(samples.T, correction=0))
+        # In single precision, eigh fails to converge when many channels never fire.
+        variances, axes = torch.linalg.eigh(torch.cov(samples.T, correction=0).cpu().double())
         scale = variances[-count:].mean().clamp(min=1e-8).rsqrt()
-        return cls(samples.mean(0), axes[:, -count:] * scale)
+        return cls(samples.mean(0), (axes[:, -count:] * scale).to(samples))
 
     def __call__(self, features: Tensor) -> Tensor:
         return (features - self.mean) @ self.axes
