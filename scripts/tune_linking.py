@@ -92,9 +92,11 @@ def show_cliffs(cases: list[list[Case]], sets: list[str]) -> None:
     print(f"Defaults: {base.round(2)}. Worst change: {moves.min():+.2f}.")
 
 
-def show_cross_validation(cases: list[list[Case]], sets: list[str], trials: int) -> None:
+def show_cross_validation(
+    cases: list[list[Case]], sets: list[str], trials: int, spread: float
+) -> None:
     """Each video is scored with the random setting that is best on all the others."""
-    factors = 2 ** np.random.default_rng(0).uniform(-1, 1, (trials, len(CONSTANTS)))
+    factors = spread ** np.random.default_rng(0).uniform(-1, 1, (trials, len(CONSTANTS)))
     settings = [scaled(dict(zip(CONSTANTS, row, strict=True))) for row in factors.tolist()]
     table = evaluate(cases, settings)
     video_of = np.repeat(range(len(cases[0])), [len(case.truth.objects) for case in cases[0]])
@@ -118,6 +120,7 @@ def main() -> None:
     parser.add_argument("root", type=Path, help="a folder laid out as DAVIS")
     parser.add_argument("proposals", type=Path, nargs="+", help="folders of a tracker's masks")
     parser.add_argument("--trials", type=int, default=40, help="random settings to choose among")
+    parser.add_argument("--spread", type=float, default=2, help="largest factor on a constant")
     arguments = parser.parse_args()
 
     videos = open_davis(Davis17Val(root=arguments.root), "unsupervised").videos
@@ -127,7 +130,7 @@ def main() -> None:
     if arguments.check == "cliffs":
         show_cliffs(cases, sets)
     else:
-        show_cross_validation(cases, sets, arguments.trials)
+        show_cross_validation(cases, sets, arguments.trials, arguments.spread)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What is measured of a track, frame by frame."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +9,18 @@ from numpy.typing import NDArray
 
 from deva_ftio.data.label_map import Labels
 
-Sums = NDArray[np.float32]  # a row a frame, with these columns:
-COLUMNS = AREA, X, Y, FLOW_X, FLOW_Y, CONFIRMED, OUTLINE, BORDER = range(8)
+Sums = NDArray[np.float32]  # (frames, columns)
+
+
+class Column(IntEnum):
+    AREA = 0
+    X = 1
+    Y = 2
+    FLOW_X = 3
+    FLOW_Y = 4
+    CONFIRMED = 5
+    OUTLINE = 6
+    BORDER = 7
 
 
 @dataclass(frozen=True)
@@ -21,17 +32,17 @@ class History:
 
     @property
     def areas(self) -> Sums:
-        return self.sums[:, AREA]
+        return self.sums[:, Column.AREA]
 
     @property
     def centroids(self) -> Sums:
         """x and y from the centre of the picture."""
-        return self.sums[:, X : Y + 1] / self.areas[:, None]
+        return self.sums[:, [Column.X, Column.Y]] / self.areas[:, None]
 
     @property
     def velocities(self) -> np.ndarray:
         """Mean flow against the camera, as x + iy; 0 in the last frame of a shot."""
-        return (self.sums[:, FLOW_X] + 1j * self.sums[:, FLOW_Y]) / self.areas
+        return (self.sums[:, Column.FLOW_X] + 1j * self.sums[:, Column.FLOW_Y]) / self.areas
 
     @cached_property
     def totals(self) -> list[float]:
@@ -40,21 +51,21 @@ class History:
 
     @property
     def volume(self) -> float:
-        return self.totals[AREA]
+        return self.totals[Column.AREA]
 
     @property
     def outline(self) -> float:
-        return self.totals[OUTLINE]
+        return self.totals[Column.OUTLINE]
 
     @property
     def border_share(self) -> float:
         """How much of the outline lies on the picture's edge."""
-        return self.totals[BORDER] / self.outline
+        return self.totals[Column.BORDER] / self.outline
 
     @property
     def confirmed_share(self) -> float:
         """How many of the pixels fit their flow clearly better than the camera's motion."""
-        return self.totals[CONFIRMED] / self.volume
+        return self.totals[Column.CONFIRMED] / self.volume
 
     @cached_property
     def intricacy(self) -> float:
@@ -71,8 +82,8 @@ class History:
     def joined(self, other: "History", seam_frames: Labels, seam_lengths: Labels) -> "History":
         """Both tracks as one, whose outline no longer runs along their seam."""
         frames = np.union1d(self.frames, other.frames)
-        sums = np.zeros((len(frames), len(COLUMNS)), np.float32)
+        sums = np.zeros((len(frames), len(Column)), np.float32)
         for history in (self, other):
             sums[np.searchsorted(frames, history.frames)] += history.sums
-        sums[np.searchsorted(frames, seam_frames), OUTLINE] -= 2 * seam_lengths
+        sums[np.searchsorted(frames, seam_frames), Column.OUTLINE] -= 2 * seam_lengths
         return History(frames, sums)

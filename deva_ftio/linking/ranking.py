@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from deva_ftio.data.label_map import Shape
-from deva_ftio.linking.history import BORDER, CONFIRMED, OUTLINE, History
+from deva_ftio.linking.history import Column, History
 from deva_ftio.linking.settings import LinkingSettings
 
 _LEAST_INSIDE = 0.01  # so that scenery is still ranked among itself
@@ -18,10 +18,11 @@ def saliency_of(history: History, shape: Shape, settings: LinkingSettings) -> fl
     so that a still object is ranked by the other three.
     """
     off_centre = np.square(history.centroids / shape[::-1]).sum(axis=1)
-    inside = np.maximum(1 - 2 * history.sums[:, BORDER] / history.sums[:, OUTLINE], _LEAST_INSIDE)
+    on_border = history.sums[:, Column.BORDER] / history.sums[:, Column.OUTLINE]
+    inside = np.maximum(1 - 2 * on_border, _LEAST_INSIDE)
     worth = np.sqrt(history.areas) * np.exp(-settings.centre_bias * off_centre) * inside
     if settings.rank_by_motion:
-        speeds = np.abs(history.velocities) * history.sums[:, CONFIRMED] / history.areas
+        speeds = np.abs(history.velocities) * history.sums[:, Column.CONFIRMED] / history.areas
         worth *= np.sqrt(speeds + settings.still_speed)
     return float(worth.sum())
 

@@ -43,7 +43,7 @@ class LinkingSettings(Settings, frozen=True):
     mended_objects: Count = 20  # how many of the most salient have their masks changed
     backfill_reach: Count = 24  # frames
     min_visible: Share = 0.3  # of a mask, that must look the same and be free in the frame before
-    resume_overlap: Share = 0.4  # IoU of a mask carried back with the last mask of another track
+    resume_overlap: Share = 0.25  # IoU of a mask carried back with the last mask of another track
 
     still_speed: NonNegative = 0.1  # added to every speed in the ranking
     centre_bias: NonNegative = 8  # saliency falls as exp(−centre_bias × distance²)

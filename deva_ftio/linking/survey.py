@@ -13,8 +13,7 @@ from deva_ftio.data.frames import Pictures
 from deva_ftio.data.label_map import LabelMap, Labels
 from deva_ftio.data.tracks import Tracks
 from deva_ftio.flow import to_grey
-from deva_ftio.linking import history as column
-from deva_ftio.linking.history import History, Sums
+from deva_ftio.linking.history import Column, History, Sums
 from deva_ftio.linking.motion import (
     Motion,
     MotionMeter,
@@ -135,22 +134,22 @@ def _measure_regions(labels: Labels, motion: Motion | None) -> tuple[Labels, Sum
     places, starts, lengths = np.searchsorted(present, runs.labels), runs.starts(), runs.lengths
     rows, left = np.divmod(starts, width)
     by_run = {
-        column.AREA: lengths,
-        column.X: (left + lengths / 2 - width / 2) * lengths,
-        column.Y: (rows + 0.5 - height / 2) * lengths,
+        Column.AREA: lengths,
+        Column.X: (left + lengths / 2 - width / 2) * lengths,
+        Column.Y: (rows + 0.5 - height / 2) * lengths,
     }
     if motion:
         flows = np.add.reduceat(motion.own_flow.view(np.complex64).ravel(), starts)
         flows *= reference_scale((height, width))
-        by_run[column.FLOW_X], by_run[column.FLOW_Y] = flows.real, flows.imag
-        by_run[column.CONFIRMED] = np.add.reduceat(motion.is_confirmed.ravel(), starts, dtype="u2")
-    sums = np.zeros((len(present), len(column.COLUMNS)), np.float32)
+        by_run[Column.FLOW_X], by_run[Column.FLOW_Y] = flows.real, flows.imag
+        by_run[Column.CONFIRMED] = np.add.reduceat(motion.is_confirmed.ravel(), starts, dtype="u2")
+    sums = np.zeros((len(present), len(Column)), np.float32)
     for index, values in by_run.items():
         sums[:, index] = np.bincount(places, values, len(present))
 
     place_map = np.repeat(places.astype(np.float32), lengths).reshape(height, width)
     outlines = find_outlines(place_map, len(present))
-    sums[:, column.OUTLINE], sums[:, column.BORDER] = outlines.lengths, outlines.borders
+    sums[:, Column.OUTLINE], sums[:, Column.BORDER] = outlines.lengths, outlines.borders
     contacts = np.column_stack([*present[outlines.pairs], outlines.shared])
     return present[1:], sums[1:], contacts.astype(np.int32)
 
