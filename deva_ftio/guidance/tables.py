@@ -77,7 +77,7 @@ def _percent(part: NDArray[np.float64], whole: NDArray[np.float64]) -> NDArray[n
 
 
 def _interval(resampled: NDArray[np.float64]) -> str:
-    return "{:.1f} to {:.1f}".format(*np.percentile(resampled, (2.5, 97.5)))
+    return "[{:.1f}, {:.1f}]".format(*np.percentile(resampled, (2.5, 97.5)))
 
 
 TABLES = {"selectors": _selectors, "batches": _batches, "together": _together}
