@@ -7,7 +7,6 @@ defaults:
   - optional preset: ${dataset}  # the other defaults that a dataset changes
   - experiment: null
   - _self_
-  - override hydra/help: keys
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 

@@ -3,7 +3,6 @@ defaults:
   - settings
   - dataset: demo
   - _self_
-  - override hydra/help: keys
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 

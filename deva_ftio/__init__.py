@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from deva_ftio.consistency.settings import ConsistencySettings
     from deva_ftio.data.tracks import Tracks
     from deva_ftio.errors import FtioError
+    from deva_ftio.guidance.api import rank_frames
+    from deva_ftio.guidance.settings import RankingSettings
     from deva_ftio.linking.settings import LinkingSettings
     from deva_ftio.selection import SelectionSettings
 
@@ -15,11 +17,13 @@ __all__ = [
     "ConsistencySettings",
     "FtioError",
     "LinkingSettings",
+    "RankingSettings",
     "SelectionSettings",
     "Tracks",
     "ftio",
     "ftio_plus",
     "make_consistent",
+    "rank_frames",
     "score",
     "select",
 ]
@@ -29,7 +33,8 @@ def __getattr__(name: str) -> Any:
     """Load the API when it is first used, so that importing the package is instant."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("deva_ftio.api"), name)
+    module = "guidance.api" if name in ("rank_frames", "RankingSettings") else "api"
+    return getattr(import_module(f"deva_ftio.{module}"), name)
 
 
 def __dir__() -> list[str]:

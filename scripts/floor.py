@@ -10,11 +10,13 @@ from itertools import repeat
 from pathlib import Path
 
 import cv2
+import numpy as np
 from PIL import Image
 
 
 def recode(masks: list[Path], frames: Path | None) -> None:
     cv2.setNumThreads(1)
+    np.empty(31 << 20, np.uint8)  # the same help with malloc that our workers have
     for mask in masks:
         if frames:
             cv2.imread(str(frames / mask.parent.name / f"{mask.stem}.jpg"))

@@ -53,3 +53,18 @@ def private_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def davis(tmp_path):
     return make_davis(tmp_path / "davis")
+
+
+@pytest.fixture(scope="session")
+def random_weights(tmp_path_factory):
+    """A checkpoint of DEVA's real network."""
+    import torch
+
+    from deva_ftio.sources.deva.adapter import build_network
+    from deva_ftio.sources.deva.settings import DevaSettings
+
+    file = tmp_path_factory.mktemp("weights") / "random.pth"
+    torch.manual_seed(0)
+    torch.save(build_network(DevaSettings()).state_dict(), file)
+    yield file
+    file.unlink()

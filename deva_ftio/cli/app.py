@@ -16,7 +16,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from deva_ftio.cli.arguments import Arguments, mend
-from deva_ftio.cli.config import AnySettings, config_folder, explain, register, to_settings
+from deva_ftio.cli.config import AnySettings, config_folder, explain, register, to_settings, usage
 from deva_ftio.errors import FtioError, describe
 from deva_ftio.settings import Settings
 
@@ -70,6 +70,10 @@ def call_hydra(
     name: str, schema: type[Settings], arguments: Arguments, job: Callable[[DictConfig], object]
 ) -> None:
     register(schema)
+    if {"-h", "--help"} & set(arguments.flags):
+        # Hydra's own help copies every config once for each group, which takes half a second.
+        print(usage(name, schema))
+        arguments.flags = ["--cfg", "job"]
     sys.argv[1:] = arguments.for_hydra()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach `plain_errors`
     hydra.main(str(config_folder()), name, version_base="1.3")(job)()

@@ -36,8 +36,9 @@ class Arguments:
         return any(override.lstrip("+").startswith(f"{key}=") for override in self.overrides)
 
     def for_hydra(self) -> list[str]:
-        # argparse wants the overrides in one piece.
-        return [*self.overrides, *self.flags]
+        """argparse wants the overrides in one piece, and Hydra no -m beside --cfg."""
+        refused = ("-m", "--multirun") if self.only_prints else ()
+        return [*self.overrides, *(flag for flag in self.flags if flag not in refused)]
 
 
 def mend(argv: list[str], schema: type[Settings]) -> Arguments:

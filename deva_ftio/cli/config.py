@@ -1,6 +1,7 @@
 """Between Hydra's configs and our settings, whose classes hold the keys and the defaults."""
 
 import re
+import textwrap
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -31,6 +32,22 @@ def register(schema: type[Settings]) -> None:
         )
 
 
+def options_of(group: str) -> list[str]:
+    return sorted(file.stem for file in (config_folder() / group).glob("*.yaml"))
+
+
+def usage(name: str, schema: type[Settings]) -> str:
+    groups = [group for group in _GROUPS if group in field_types(schema)]
+    groups += ["experiment"] * ("source" in groups)
+    choices = (
+        textwrap.fill(f"{g}: {', '.join(options_of(g))}", 96, subsequent_indent="  ")
+        for g in groups
+    )
+    program = "deva-ftio [-m]" if name == "config" else f"deva-ftio-{name}"
+    ending = "The keys and their present values; docs/overrides.md explains them.\n"
+    return "\n".join([f"usage: {program} [key=value ...]\n", *choices, "", ending])
+
+
 def to_settings(config: DictConfig, schema: type[AnySettings]) -> AnySettings:
     return checked(OmegaConf.to_container(config, resolve=True), schema)
 
@@ -40,10 +57,8 @@ def explain(error: Exception, schema: type[Settings]) -> str:
     text = str(error)
     if match := re.match(r"Could not override '([^']+)'", text):
         return _unknown_key(match[1], schema)
-    if match := re.search(r"Could not find '(\w+)/(.*)'", text):
-        options = sorted(file.stem for file in (config_folder() / match[1]).glob("*.yaml"))
-        if options:
-            return f"{match[1]}={match[2]}: expected one of {', '.join(options)}"
+    if (match := re.search(r"Could not find '(\w+)/(.*)'", text)) and options_of(match[1]):
+        return f"{match[1]}={match[2]}: expected one of {', '.join(options_of(match[1]))}"
     if match := re.match(r"Ambiguous value for argument '(.*)'", text):
         return f"{match[1]} has several values; add -m to sweep over them."
     return text.strip().splitlines()[0]

@@ -24,7 +24,7 @@ class Addition:
 
 def missing_region(pair: Pair, settings: ConsistencySettings) -> Mask | None:
     """The reliable part of what the target lacks, or None if that is minor."""
-    least = _least_pixels(pair, settings)
+    least = least_pixels(pair, settings)
     enough = max(least, settings.min_gain * pair.larger_area)
     if np.count_nonzero(pair.missing) < enough:
         return None
@@ -45,10 +45,10 @@ def find_addition(
     if settings.use_all_objects:
         addition = absorb(addition, region, proposals, settings.absorb_cover)
     addition = respect_owners(addition, pair)
-    return addition if np.count_nonzero(addition.mask) >= _least_pixels(pair, settings) else None
+    return addition if np.count_nonzero(addition.mask) >= least_pixels(pair, settings) else None
 
 
-def _least_pixels(pair: Pair, settings: ConsistencySettings) -> float:
+def least_pixels(pair: Pair, settings: ConsistencySettings) -> float:
     return max(1, settings.min_component * pair.footage.area_scale)
 
 

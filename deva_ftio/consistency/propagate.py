@@ -8,7 +8,7 @@ import numpy as np
 
 from deva_ftio.consistency import detect
 from deva_ftio.consistency.assess import Memo, assess
-from deva_ftio.consistency.correct import Addition, find_addition
+from deva_ftio.consistency.correct import Addition, find_addition, least_pixels
 from deva_ftio.consistency.footage import Footage
 from deva_ftio.consistency.pair import Frame, Pair
 from deva_ftio.consistency.settings import ConsistencySettings
@@ -147,6 +147,8 @@ class _Repairer:
             return "zoom"
         if detect.is_spike(areas, donor, target):
             return "leak"
+        if pair.larger_area < least_pixels(pair, settings):
+            return "minor"
         seen = assess(pair, settings, self._memo)
         if not seen.packed_region:
             return "occlusion" if seen.is_occluded else "minor"

@@ -29,6 +29,7 @@ def find_cuts(pictures: Pictures) -> tuple[int, ...]:
 
 
 def shots(frame_count: int, cuts: Collection[int]) -> list[range]:
+    cuts = [cut for cut in cuts if 0 < cut < frame_count]
     return [range(*ends) for ends in pairwise(sorted({0, *cuts, frame_count}))]
 
 

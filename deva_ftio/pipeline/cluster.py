@@ -4,10 +4,8 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import cv2
-
 from deva_ftio.errors import FtioError
-from deva_ftio.pipeline.workers import Call, Failure, Result, attempt
+from deva_ftio.pipeline.workers import Call, Failure, Result, attempt, settle_in
 
 
 def run_on_ray(
@@ -39,5 +37,5 @@ def run_on_ray(
 
 
 def _work(job: Callable[[], Result], threads: int) -> Result | Failure:
-    cv2.setNumThreads(threads)
+    settle_in(threads)
     return attempt(job)

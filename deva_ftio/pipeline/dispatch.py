@@ -1,7 +1,7 @@
 """Deciding where the source and the rest of each video's work run."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
 import cv2
@@ -27,7 +27,8 @@ def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
         os.environ["OMP_NUM_THREADS"] = str(budget)  # torch reads it when it is imported
     calls: Iterator[Call[VideoResult]]
     if not source.is_tracker:
-        calls = ((video.name, partial(job.from_source, video, source, cache)) for video in videos)
+        ordered = _longest_first(videos, budget)
+        calls = ((video.name, partial(job.from_source, video, source, cache)) for video in ordered)
     elif settings.ray:
         calls = ((video.name, partial(_track_remotely, job, video, cache)) for video in videos)
     else:
@@ -39,6 +40,14 @@ def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
         )
     # A network is loaded once, so re-tracking stays in this process.
     return run_here(calls, budget) if retracks else run_in_workers(calls, len(videos), budget)
+
+
+def _longest_first(videos: Sequence[Video], budget: int) -> Sequence[Video]:
+    """So that no worker is left alone with a long one. Among very many, that hardly matters."""
+    if not budget < len(videos) <= 16 * budget:
+        return videos
+    lengths = {video.name: attempt(video.frames.__len__) for video in videos}
+    return sorted(videos, key=lambda v: -n if isinstance(n := lengths[v.name], int) else 0)
 
 
 def _tracked_here(

@@ -135,14 +135,14 @@ class VideoJob:
     def _retrack(self, video: Video, tracks: Tracks) -> Tracks:
         if self.settings.retrack == "none":
             return tracks
-        from deva_ftio.sources.sam2.model import fingerprint
+        from deva_ftio.sources.sam2.model import fingerprint_on
         from deva_ftio.sources.sam2.retrack import retrack
 
         settings, hardware = self.settings.retracking, self.settings.hardware
-        key = (tracks.digest, video.frames.digest, video.cuts, settings, fingerprint(settings))
+        key = (tracks.digest, video.frames.digest, video.cuts, fingerprint_on(settings, hardware))
         return self.cache.fetch(
             "retracked",
-            (key, hardware.mixed_precision, hardware.torch_device().type),
+            key,
             Tracks,
             lambda: retrack(tracks, video.frames, settings, hardware, cuts=video.cuts),
         )

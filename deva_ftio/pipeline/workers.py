@@ -14,6 +14,7 @@ from itertools import chain
 from typing import NoReturn, TypeVar
 
 import cv2
+import numpy as np
 
 from deva_ftio.errors import FtioError, describe
 
@@ -36,6 +37,14 @@ def cores() -> int:
     return cv2.getNumberOfCPUs()
 
 
+def settle_in(threads: int) -> None:
+    """Prepare this process for work on frames."""
+    cv2.setNumThreads(threads)
+    # glibc hands each freed frame back to the system, and faulting it in again costs a quarter of
+    # a run. Freeing one block just under 32 MB makes it keep them: see M_MMAP_THRESHOLD in mallopt.
+    np.empty(31 << 20, np.uint8)
+
+
 def attempt(job: Callable[[], Result]) -> Result | Failure:
     try:
         return job()
@@ -44,7 +53,7 @@ def attempt(job: Callable[[], Result]) -> Result | Failure:
 
 
 def run_here(calls: Iterable[Call[Result]], threads: int) -> Iterator[tuple[str, Result | Failure]]:
-    cv2.setNumThreads(threads)
+    settle_in(threads)
     return ((name, attempt(job)) for name, job in calls)
 
 
@@ -117,7 +126,7 @@ def _pool(processes: int, threads: int) -> Iterator[ProcessPoolExecutor]:
 
 def _start_worker(threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    cv2.setNumThreads(threads)
+    settle_in(threads)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 

@@ -12,14 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deva_ftio.cli.arguments import mend
-from deva_ftio.cli.config import config_folder, register, to_settings
+from deva_ftio.cli.config import config_folder, options_of, register, to_settings
 from deva_ftio.methods import Method
 from deva_ftio.pipeline.settings import RunSettings
 from tests.support import command
-
-
-def options(group):
-    return sorted(file.stem for file in (config_folder() / group).glob("*.yaml"))
 
 
 def settings_for(*argv):
@@ -28,9 +24,9 @@ def settings_for(*argv):
         return to_settings(compose("config", mend(list(argv), RunSettings).overrides), RunSettings)
 
 
-@pytest.mark.parametrize("dataset", options("dataset"))
+@pytest.mark.parametrize("dataset", options_of("dataset"))
 def test_every_dataset_source_and_method(dataset):
-    for source, method in product(options("source"), get_args(Method)):
+    for source, method in product(options_of("source"), get_args(Method)):
         settings = settings_for(f"method={method}", f"source={source}", f"dataset={dataset}")
         assert (settings.dataset.tag, settings.source.tag, settings.method) == (
             dataset,
@@ -40,7 +36,7 @@ def test_every_dataset_source_and_method(dataset):
 
 
 def test_the_dataset_chooses_the_defaults():
-    chosen = {name: settings_for(f"dataset={name}") for name in options("dataset")}
+    chosen = {name: settings_for(f"dataset={name}") for name in options_of("dataset")}
     assert {name: (s.source.tag, s.method, s.precision) for name, s in chosen.items()} == {
         "demo": ("demo", "ftio", "full"),
         "davis17_val": ("deva", "ftio", "full"),
@@ -51,7 +47,7 @@ def test_the_dataset_chooses_the_defaults():
 
 
 def test_no_two_experiments_are_the_same_but_the_papers_twins():
-    names = [name for name in options("experiment") if name != "alpha_5"]
+    names = [name for name in options_of("experiment") if name != "alpha_5"]
     assert len(
         {settings_for("dataset=davis17_val", f"experiment={name}") for name in names}
     ) == len(names)

@@ -17,17 +17,3 @@ def stand_in(tmp_path):
     torch.save({}, tmp_path / "stand-in.pth")
     with stand_in_network():
         yield {"weights": tmp_path / "stand-in.pth", "value_dim": STAND_IN_VALUE_DIM}
-
-
-@pytest.fixture(scope="session")
-def random_weights(tmp_path_factory):
-    import torch
-
-    from deva_ftio.sources.deva.adapter import build_network
-    from deva_ftio.sources.deva.settings import DevaSettings
-
-    file = tmp_path_factory.mktemp("weights") / "random.pth"
-    torch.manual_seed(0)
-    torch.save(build_network(DevaSettings()).state_dict(), file)
-    yield file
-    file.unlink()

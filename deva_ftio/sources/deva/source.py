@@ -132,7 +132,8 @@ class DevaSource(Source):
             "json_path": None,
             "weights": digest_of_files([self._weights()]),
             "detect": self._detects,
-            "detector": self._detects and sam2.fingerprint(self.settings.detector),
+            "detector": self._detects
+            and sam2.fingerprint_on(self.settings.detector, self.hardware),
         }
         return digest_of(
             _REVISION, installation.code_digest(), options, self.hardware.mixed_precision

@@ -70,3 +70,8 @@ def _download(name: str) -> Path:
             f"check the connection, or {_REMEDY}."
         ) from None
     return Path(str(files[0])).parent
+
+
+def fingerprint_on(settings: NetworkSettings, hardware: Hardware) -> str:
+    """With the device, which settles the settings that are "auto", and its number format."""
+    return digest_of(fingerprint(settings), hardware.torch_device().type, number_format(hardware))

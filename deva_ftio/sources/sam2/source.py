@@ -96,9 +96,7 @@ class Sam2Source(Source):
 
     @cached_property
     def _setup_digest(self) -> str:
-        device = self.hardware.torch_device().type  # it settles the settings that are "auto"
-        numbers = model.number_format(self.hardware)
-        return digest_of(model.fingerprint(self.settings), device, numbers)
+        return model.fingerprint_on(self.settings, self.hardware)
 
     @cached_property
     def _detector(self) -> "Detector":

@@ -2,8 +2,8 @@
 
 import logging
 
-from deva_ftio.cli.guide_job import Job
-from deva_ftio.cli.guide_settings import GuideSettings
+from deva_ftio.cli.guide.job import Job
+from deva_ftio.cli.guide.settings import GuideSettings
 from deva_ftio.data.tracks import Tracks
 from deva_ftio.data.video import Video
 from deva_ftio.errors import FtioError

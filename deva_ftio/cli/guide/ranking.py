@@ -4,7 +4,7 @@ from functools import partial
 
 from PIL import Image
 
-from deva_ftio.cli.guide_job import Job
+from deva_ftio.cli.guide.job import Job
 from deva_ftio.cli.printing import print_table
 from deva_ftio.data.tracks import Tracks
 from deva_ftio.data.video import Video

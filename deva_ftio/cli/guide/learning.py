@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from deva_ftio.cli.guide_job import Job
+from deva_ftio.cli.guide.job import Job
 from deva_ftio.cli.printing import print_table
 from deva_ftio.guidance import evaluation
 from deva_ftio.guidance.backbone import backbone_on

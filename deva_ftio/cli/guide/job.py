@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from deva_ftio.cache import Cache
-from deva_ftio.cli.guide_settings import GuideSettings
+from deva_ftio.cli.guide.settings import GuideSettings
 from deva_ftio.data.mask_folders import folder_of_video, mask_for_every_frame
 from deva_ftio.data.masks import read_tracks
 from deva_ftio.data.tracks import Tracks

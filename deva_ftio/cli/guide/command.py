@@ -6,8 +6,8 @@ import cv2
 
 from deva_ftio.cache import Cache
 from deva_ftio.cli.app import launch
-from deva_ftio.cli.guide_job import Job
-from deva_ftio.cli.guide_settings import GuideSettings
+from deva_ftio.cli.guide.job import Job
+from deva_ftio.cli.guide.settings import GuideSettings
 from deva_ftio.data import datasets
 from deva_ftio.data.video import Task
 from deva_ftio.errors import refuse_if
@@ -46,9 +46,9 @@ def _guide(settings: GuideSettings, out: Path) -> None:
 def _act(job: Job) -> None:
     import torch
 
-    from deva_ftio.cli.guide_learning import evaluate, label, train
-    from deva_ftio.cli.guide_ranking import rank
-    from deva_ftio.cli.guide_segmenting import segment
+    from deva_ftio.cli.guide.learning import evaluate, label, train
+    from deva_ftio.cli.guide.ranking import rank
+    from deva_ftio.cli.guide.segmenting import segment
 
     threads = job.settings.workers or cores()
     cv2.setNumThreads(threads)

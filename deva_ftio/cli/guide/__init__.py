@@ -1,0 +1,1 @@
+"""`deva-ftio-guide`, with a file for each kind of action."""
