@@ -154,13 +154,13 @@ def _warn_once(message: str) -> None:
     log.warning(message)
 
 
-def _encode(value: Any) -> bytes:
+def _encode(value: Any) -> object:
     if isinstance(value, Tracks):
-        return value.to_bytes()
+        return value.to_stored()
     buffer = BytesIO()
     np.save(buffer, value, allow_pickle=False)
     return buffer.getvalue()
 
 
-def _decode(type_: type, data: bytes) -> Any:
-    return Tracks.from_bytes(data) if type_ is Tracks else np.load(BytesIO(data))
+def _decode(type_: type, data: Any) -> Any:
+    return Tracks.from_stored(data) if type_ is Tracks else np.load(BytesIO(data))

@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,7 +71,9 @@ def main() -> None:
     for name in arguments.only:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
-            make(CASES[name], frames, tracks, folder)
+            # In another process, since a child's peak memory starts at its parent's.
+            with ProcessPoolExecutor(1) as maker:
+                maker.submit(make, CASES[name], frames, tracks, folder).result()
             given = f"dataset.path={folder}/frames", "source=masks", f"source.path={folder}/masks"
             run = ours("deva-ftio", "dataset=video", *given)
             bare = [*run, "cache=null", "report=false", "overlay=false", "youtube_vis=false"]

@@ -137,19 +137,21 @@ class Tracks:
             return self
         return self.with_maps(runs.resized(shape) for runs in self.maps)
 
-    def to_bytes(self) -> bytes:
-        """The stored form, which users' caches hold: see `docs/formats.md` before changing it."""
+    def to_stored(self) -> list[Any]:
+        """Plain values and buffers for MessagePack. Users' caches hold them: `docs/formats.md`."""
         label_type = np.min_scalar_type(self.count).newbyteorder("<")
         frames = [
-            (runs.lengths.astype("<u2").tobytes(), runs.labels.astype(label_type).tobytes())
+            (
+                np.ascontiguousarray(runs.lengths, "<u2").data,
+                np.ascontiguousarray(runs.labels, label_type).data,
+            )
             for runs in self.maps
         ]
-        header = (self.shape, self.source_ids.tolist(), self.id_format, label_type.str)
-        return msgspec.msgpack.encode((*header, frames))
+        return [self.shape, self.source_ids.tolist(), self.id_format, label_type.str, frames]
 
     @classmethod
-    def from_bytes(cls, data: bytes | memoryview) -> "Tracks":
-        (height, width), source_ids, id_format, label_type, frames = msgspec.msgpack.decode(data)
+    def from_stored(cls, stored: list[Any]) -> "Tracks":
+        (height, width), source_ids, id_format, label_type, frames = stored
         maps = (
             LabelMap(
                 (height, width), np.frombuffer(lengths, "<u2"), np.frombuffer(labels, label_type)
@@ -160,7 +162,7 @@ class Tracks:
 
     @cached_property
     def digest(self) -> str:
-        return xxh3_128_hexdigest(self.to_bytes())
+        return xxh3_128_hexdigest(msgspec.msgpack.encode(self.to_stored()))
 
 
 def _encode(frame: ArrayLike, index: int) -> LabelMap:

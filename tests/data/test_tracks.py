@@ -5,7 +5,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from deva_ftio import FtioError, Tracks
+from deva_ftio.cache import PROPOSALS, Cache
 from deva_ftio.data.label_map import LabelMap
+from deva_ftio.pipeline.proposals import Proposals
+
+FORMAT_1 = (
+    "79f60decf6af0f6483a6747261636b739592010392002aa3726762a37c75319192c40401000200c4020001ab"
+    "66696e6765727072696e74a36b6579a77365636f6e6473cb3ff0000000000000"
+)
 
 videos = arrays(
     np.int32, array_shapes(min_dims=3, max_dims=3, max_side=7), elements=st.integers(0, 5)
@@ -14,7 +21,7 @@ videos = arrays(
 
 @given(videos)
 def test_the_source_ids_give_back_the_video(video):
-    tracks = Tracks.from_bytes(Tracks.from_frames(video * 100_003).to_bytes())
+    tracks = Tracks.from_stored(Tracks.from_frames(video * 100_003).to_stored())
     assert np.array_equal(tracks.source_ids[np.asarray(tracks)], video * 100_003)
 
 
@@ -50,9 +57,11 @@ def test_more_ids_than_16_bits_hold():
     assert np.array_equal(Tracks.from_frames(video), video)
 
 
-def test_the_first_stored_format_still_opens():
-    stored = bytes.fromhex("9592010392002aa3726762a37c75319192c40401000200c4020001")
-    tracks = Tracks.from_bytes(stored)
+def test_proposals_stored_in_format_1_still_open(tmp_path):
+    entry = tmp_path / "entries/proposals/8bfdaa7ca41441b78582a84659cab2f8.entry"
+    entry.parent.mkdir(parents=True)
+    entry.write_bytes(b"deva_ftio cache 1\n" + bytes.fromhex(FORMAT_1))
+    tracks = Cache(tmp_path).fetch(PROPOSALS, "key", Proposals, pytest.fail).tracks
     assert tracks.source_ids[tracks[0]].tolist() == [[0, 42, 42]]
     assert tracks.id_format == "rgb"
 
