@@ -2,7 +2,10 @@
 
 import argparse
 import tempfile
+import timeit
+from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 from stopwatch import Command, floor, once, ours, python, race, show
 
@@ -27,13 +30,6 @@ for video in os.listdir(sys.argv[3]): os.symlink(f"{sys.argv[3]}/{video}", f"res
 benchmark([sys.argv[2]], ["results"], strict=False, num_processes=os.cpu_count())
 """
 EMPTY_HYDRA = "import hydra; hydra.main(None, version_base='1.3')(lambda config: None)()"
-PYTHON_API = """
-import glob, sys, cv2, numpy as np, deva_ftio
-def read(folder):
-    return np.array([cv2.imread(f, cv2.IMREAD_COLOR_RGB) for f in sorted(glob.glob(folder + "/*"))])
-masks, pictures = read(sys.argv[1]) @ np.array([1, 256, 65536], np.int32), read(sys.argv[2])
-eval(sys.argv[3])
-"""
 
 BARE = ("out=out", "cache=null", "score=false", "report=false")
 
@@ -121,18 +117,28 @@ class Benchmark:
         self.race("Starting", commands | {"the demo": ours("deva-ftio", "cache=null")})
 
     def api(self) -> None:
-        given = (
-            PYTHON_API,
-            self.proposals / self.arguments.video,
-            self.frames / self.arguments.video,
+        """Last, since the commands would inherit this process's peak memory."""
+        import numpy as np
+
+        import deva_ftio
+        from deva_ftio.data.frames import FolderFrames
+        from deva_ftio.data.masks import read_tracks
+
+        frames = FolderFrames(self.frames / self.arguments.video)
+        files = sorted((self.proposals / self.arguments.video).iterdir())
+        masks, pictures = (
+            np.asarray(read_tracks(files, frames.shape), np.int32),
+            np.array(list(frames)),
         )
-        commands = {
-            "reading alone": python(*given, "0"),
-            "select": python(*given, "deva_ftio.select(masks)"),
+        calls: dict[str, Callable[[], object]] = {
+            "select": lambda: deva_ftio.select(masks),
+            "ftio": lambda: deva_ftio.ftio(masks, pictures),
+            "ftio_plus": lambda: deva_ftio.ftio_plus(masks, pictures),
         }
-        for method in ("ftio", "ftio_plus"):
-            commands[method] = python(*given, f"deva_ftio.{method}(masks, pictures)")
-        self.race("A Python program that reads one video into arrays and makes one call", commands)
+        print("\nPython calls on the arrays of one video")
+        for name, call in calls.items():
+            seconds = median(timeit.repeat(call, number=1, repeat=self.arguments.repeats))
+            print(f"  {name:<44} {1000 * seconds / len(masks):8.2f} ms a frame")
 
 
 def absolute(text: str) -> Path:
