@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from deva_ftio.data.dataset_settings import Davis17Val
+from deva_ftio.data.datasets import open_dataset
 from deva_ftio.downloads import download, download_and_unpack
 from deva_ftio.errors import FtioError
 from deva_ftio.files import downloads_folder
@@ -67,6 +69,16 @@ def test_a_file_is_fetched_once(server):
     assert file.read_bytes() == ARCHIVE
     assert download(server.url, remedy=REMEDY) == file
     assert (server.requests, stored()) == (1, [file])
+
+
+def test_davis_is_fetched_where_no_root_is_given(server, monkeypatch):
+    archive = zipped(
+        {"DAVIS/ImageSets/2017/val.txt": "dog\n", "DAVIS/JPEGImages/480p/dog/0.jpg": ""}
+    )
+    server.answer = 200, archive, len(archive)
+    monkeypatch.setattr("deva_ftio.data.davis.ARCHIVES_URL", server.url.removesuffix("data.zip"))
+    (video,) = open_dataset(Davis17Val()).videos
+    assert (video.name, video.frames.names) == ("dog", ("0",))
 
 
 def test_parallel_runs_share_one_download_and_keep_no_zip(server):

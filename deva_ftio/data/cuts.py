@@ -11,8 +11,8 @@ from deva_ftio.threads import map_ahead
 
 _THUMBNAIL = (30, 52)
 _QUANTILE = 0.65  # over a third of the picture must change, which a new object seldom does
-_LEAST_CHANGE = 14  # grey levels
-_TIMES_USUAL = 2.0  # fast motion changes much too, but in the frames around as well
+_LEAST_CHANGE = 25  # grey levels
+_TIMES_USUAL = 1.8  # fast motion changes much too, but in the frames around as well
 _AROUND = 3  # frames
 
 

@@ -38,7 +38,11 @@ def test_an_interrupted_run_leaves_nothing_behind_and_can_be_finished(tmp_path, 
         "workers=2",
     )
     line = command_line("run", *arguments, "out=a")
-    run = psutil.Popen(line, cwd=tmp_path, start_new_session=True, stderr=subprocess.PIPE)
+    # A shell's background job, which the tests may be, passes on that Ctrl-C is ignored.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    run = psutil.Popen(
+        line, cwd=tmp_path, start_new_session=True, stderr=subprocess.PIPE, preexec_fn=heed
+    )
     wait_until(lambda: any(tmp_path.glob("a/.deva_ftio/staging/masks/*/*.png")))
     workers = run.children(recursive=True)
     if how == "kill":

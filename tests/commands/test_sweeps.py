@@ -98,7 +98,9 @@ def test_a_failed_job_is_a_row_and_the_others_are_not_run_again(tmp_path, davis)
 
 def test_a_sweep_over_paths_and_experiments(tmp_path, davis):
     paths = f"source.path={davis}/proposals,{davis}/Annotations_unsupervised/480p"
-    command("run", *from_masks(davis)[:3], paths, "experiment=glob(*_only)", "-m", cwd=tmp_path)
+    command(
+        "run", *from_masks(davis)[:3], paths, "experiment=glob([count*,size*])", "-m", cwd=tmp_path
+    )
     (table,) = tmp_path.glob("multirun/*/*/sweep.csv")
     assert [float(row["J&F"]) == 100 for row in rows_of(table)] == [False, False, True, True]
 
