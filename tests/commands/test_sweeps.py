@@ -2,6 +2,7 @@
 
 import csv
 import os
+import secrets
 import subprocess
 import sys
 from pathlib import Path
@@ -41,6 +42,8 @@ def ray_address():
         "sys.stdin.read()"
     )
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_AUTH_MODE", "token")
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on loopback
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
