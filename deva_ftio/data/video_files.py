@@ -30,6 +30,8 @@ _RECENT_PIXELS = 250_000_000
 _PROBED_FRAMES = 8
 # In others, such as MPEG program streams, a frame's time stamp depends on where reading began.
 _SEEKABLE = ("mov", "matroska", "mpegts", "avi")
+# Cameras write tags that are not UTF-8. PyAV 19 takes them without being asked.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 
 @dataclass(frozen=True)
@@ -191,7 +193,7 @@ def _scan(file: Path) -> _Index:
 def _open(file: Path) -> InputContainer:
     # A playlist can pose as a video; the whitelist keeps it from reaching the network.
     options = {"protocol_whitelist": "file", "max_pixels": str(2 * limits.MAX_PIXELS)}
-    container = av.open(f"file:{file}", options=options, metadata_errors="replace")
+    container = av.open(f"file:{file}", "r", options=options, **_ANY_TAGS)
     if not container.streams.video:
         container.close()
         raise FtioError(f"{file} has no video in it; give a video file or a folder of frames.")

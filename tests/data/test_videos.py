@@ -99,6 +99,12 @@ def test_a_file_that_is_cut_off_or_no_video(tmp_path):
             list(frames_of(tmp_path / "b.mp4"))
 
 
+def test_tags_that_are_not_utf8(tmp_path):
+    path = save_video(tmp_path / "a.mp4", PICTURES)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert np.array_equal(list(frames_of(path)), PICTURES)
+
+
 def test_a_folder_of_either(tmp_path):
     save_video(tmp_path / "clip10.mp4", PICTURES)
     save_video(tmp_path / "clip2.mkv", PICTURES)
