@@ -150,7 +150,8 @@ def _decode(file: Path, index: _Index, start: int) -> Iterator[tuple[int, av.Vid
 def _frames_from(file: Path, stamp: int | None) -> Iterator[av.VideoFrame]:
     with _open(file) as container:
         stream = container.streams.video[0]
-        stream.thread_type, stream.thread_count = "AUTO", min(thread_budget(), 4)
+        codec = stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", min(thread_budget(), 4)
         if stamp is not None:
             container.seek(stamp, stream=stream)
         yield from container.decode(stream)
@@ -160,7 +161,11 @@ def _scan(file: Path) -> _Index:
     """Index the file from its packets, which is far quicker than decoding it."""
     with _open(file) as container:
         stream = container.streams.video[0]
-        limits.check_shape((stream.height or 1, stream.width or 1), file)
+        if not stream.codec_context:
+            raise EOFError("its codec is unknown")
+        limits.check_shape(
+            (stream.codec_context.height or 1, stream.codec_context.width or 1), file
+        )
         packets = [(p.pts, p.is_keyframe, p.is_discard) for p in container.demux(stream) if p.size]
         if "mp4" in container.format.name and len(packets) < len(stream.index_entries):
             raise EOFError("it is cut off")

@@ -33,10 +33,10 @@ def write_overlay(path: Path, frames: Frames, tracks: Tracks) -> None:
     with av.open(f"file:{path}", "w", "mp4", options={"movflags": "+faststart"}) as container:
         options = {"preset": "ultrafast", "crf": "25"}
         stream = container.add_stream("libx264", rate / frames.sampling.stride, options)
-        stream.width, stream.height = width + width % 2, height + height % 2
-        stream.pix_fmt, stream.thread_count = "yuv420p", thread_budget()
-        stream.time_base = stream.codec_context.time_base = tick
-        stream.codec_context.colorspace = _BT601
+        codec = stream.codec_context
+        codec.width, codec.height = width + width % 2, height + height % 2
+        codec.pix_fmt, codec.colorspace, codec.thread_count = "yuv420p", _BT601, thread_budget()
+        stream.time_base = codec.time_base = tick
         for frame in map_ahead(painted, range(len(frames))):
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
