@@ -15,6 +15,7 @@ from deva_ftio.data.frames import Pictures
 from deva_ftio.data.tracks import Tracks
 from deva_ftio.errors import FtioError
 from deva_ftio.linking.link import Join, Linked, link
+from deva_ftio.linking.ranking import salient
 from deva_ftio.linking.settings import LinkingSettings
 from deva_ftio.selection import SelectionSettings, label_of, name_of
 from deva_ftio.settings import Settings
@@ -66,7 +67,7 @@ def apply_method(
             raise FtioError(
                 "method=deva_cut is fixed; selection.keep and drop need another method."
             )
-        slots = tuple(selection.deva_cut(proposals, rule.limit).tolist())
+        slots = _tuple(selection.deva_cut(proposals, rule.limit))
         return Outcome(
             proposals.keep(slots), proposals, slots, _tuple(selection.first_seen(proposals))
         )
@@ -90,8 +91,6 @@ def apply_method(
 
 
 def _choose_salient(linked: Linked, settings: MethodSettings) -> Outcome:
-    from deva_ftio.linking.ranking import salient
-
     rule, tracks = settings.selection, linked.tracks
     for name in (*rule.keep, *rule.drop):
         for join in linked.joins:

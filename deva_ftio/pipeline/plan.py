@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deva_ftio.data import datasets
-from deva_ftio.data.dataset_settings import Davis
 from deva_ftio.data.video import Dataset, Task
 from deva_ftio.errors import FtioError, missing_extra, refuse_if
 from deva_ftio.outputs.folder import refuse_inside
@@ -39,7 +38,7 @@ def make_plan(settings: RunSettings) -> Plan:
 
     dataset = datasets.open_dataset(settings.dataset, task)
     # Among DAVIS's many videos, a folder without the video's name is a mistake, not its masks.
-    is_only_video = len(dataset.videos) == 1 and not isinstance(settings.dataset, Davis)
+    is_only_video = len(dataset.videos) == 1 and not dataset.is_davis
     plan = Plan(settings, dataset, make_source(settings, is_only_video=is_only_video))
     for override in ("out", "cache"):
         if folder := getattr(settings, override):
