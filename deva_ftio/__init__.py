@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from deva_ftio.api import ftio, ftio_plus, make_consistent, score, select
-    from deva_ftio.consistency.settings import ConsistencySettings
-    from deva_ftio.data.tracks import Tracks
-    from deva_ftio.errors import FtioError
+    from deva_ftio.core.errors import FtioError
+    from deva_ftio.core.tracks import Tracks
     from deva_ftio.guidance.api import rank_frames
     from deva_ftio.guidance.settings import RankingSettings
-    from deva_ftio.linking.settings import LinkingSettings
-    from deva_ftio.selection import SelectionSettings
+    from deva_ftio.stages.consistency.settings import ConsistencySettings
+    from deva_ftio.stages.linking.settings import LinkingSettings
+    from deva_ftio.stages.selection import SelectionSettings
 
 __all__ = [
     "ConsistencySettings",

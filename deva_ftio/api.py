@@ -11,17 +11,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deva_ftio.consistency import propagate
-from deva_ftio.consistency.settings import ConsistencySettings
-from deva_ftio.data.frames import Pictures
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Task, Truth
-from deva_ftio.errors import FtioError
-from deva_ftio.linking.settings import LinkingSettings
-from deva_ftio.methods import MethodSettings, Outcome, apply_method
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.pictures import Pictures
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.core.truth import Task, Truth
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import Scores
-from deva_ftio.selection import SelectionSettings
+from deva_ftio.stages.consistency import propagate
+from deva_ftio.stages.consistency.settings import ConsistencySettings
+from deva_ftio.stages.linking.settings import LinkingSettings
+from deva_ftio.stages.methods import MethodSettings, Outcome, apply_method
+from deva_ftio.stages.selection import SelectionSettings
 
 Masks = Tracks | Iterable[ArrayLike]
 

@@ -121,8 +121,8 @@ class Benchmark:
         import numpy as np
 
         import deva_ftio
-        from deva_ftio.data.frames import FolderFrames
-        from deva_ftio.data.masks import read_tracks
+        from deva_ftio.io.frames import FolderFrames
+        from deva_ftio.io.masks import read_tracks
 
         frames = FolderFrames(self.frames / self.arguments.video)
         files = sorted((self.proposals / self.arguments.video).iterdir())

@@ -23,13 +23,13 @@ from deva.inference.memory_manager import MemoryManager
 from PIL import Image
 from upstream_deva import STAND_IN_VALUE_DIM, run_upstream, stand_in_network
 
-from deva_ftio.data.folders import folders_in
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.mask_folders import mask_for_every_frame
-from deva_ftio.data.masks import read_tracks
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.hardware import Hardware
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.folders import folders_in
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.mask_folders import mask_for_every_frame
+from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.video import Video
+from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva import adapter
 from deva_ftio.sources.deva.settings import DevaSettings
 from deva_ftio.sources.deva.source import DevaSource

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import leaky_relu
 
-from deva_ftio.data.demo import demo_video
-from deva_ftio.data.images import Picture, resize_picture
+from deva_ftio.core.pictures import Picture, resize_picture
 from deva_ftio.guidance.api import rank_frames
 from deva_ftio.guidance.bubblenets import VARIANTS, BubbleNet, sort_frames, with_other_frames
+from deva_ftio.io.demo import demo_video
 
 FRAMES, FEATURES, BATCH = 70, 2048, 5
 

@@ -17,15 +17,16 @@ import torch
 from tabulate import tabulate
 from transformers import Sam2VideoInferenceSession, Sam2VideoModel
 
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.images import Picture
-from deva_ftio.data.label_map import Labels
-from deva_ftio.hardware import Hardware
-from deva_ftio.sources.sam2.detector import Detector
-from deva_ftio.sources.sam2.memory import MemoryTracker
-from deva_ftio.sources.sam2.model import number_format
-from deva_ftio.sources.sam2.network import Network, resized
-from deva_ftio.sources.sam2.settings import DetectorSettings, Sam2Settings
+from deva_ftio.core.label_map import Labels
+from deva_ftio.core.pictures import Picture
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.networks.hardware import Hardware
+from deva_ftio.networks.sam2.memory import MemoryTracker
+from deva_ftio.networks.sam2.network import Network, resized
+from deva_ftio.networks.sam2.settings import DetectorSettings
+from deva_ftio.networks.sam2.weights import number_format
+from deva_ftio.sources.deva.point_grid import Detector
+from deva_ftio.sources.sam2.settings import Sam2Settings
 
 FULL_MEMORY = 6  # recent frames
 UNTIMED = FULL_MEMORY + 1

@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 from stopwatch import floor, once, ours, race, show
 
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.label_map import Labels, Shape
-from deva_ftio.data.mask_folders import mask_for_every_frame
-from deva_ftio.data.masks import read_tracks
-from deva_ftio.data.tracks import Tracks
+from deva_ftio.core.label_map import Labels, Shape
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.mask_folders import mask_for_every_frame
+from deva_ftio.io.masks import read_tracks
 from deva_ftio.outputs.pngs import write_long_ids
 
 

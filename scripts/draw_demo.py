@@ -4,10 +4,10 @@ import sys
 
 from matplotlib.figure import Figure
 
-from deva_ftio.data.demo import demo_proposals, demo_video
-from deva_ftio.methods import Method, MethodSettings, apply_method
+from deva_ftio.io.demo import demo_proposals, demo_video
 from deva_ftio.outputs.painting import paint
 from deva_ftio.scoring.matching import score_video
+from deva_ftio.stages.methods import Method, MethodSettings, apply_method
 
 TITLES: dict[Method, str] = {"deva_cut": "DEVA's cut", "os": "Selection", "ftio": "FTIO"}
 FRAMES = {10: "the roof splits off", 21: "the ball is lost"}

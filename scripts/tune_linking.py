@@ -10,19 +10,20 @@ from numpy.typing import NDArray
 from tabulate import tabulate
 from tqdm import tqdm
 
-from deva_ftio.data.dataset_settings import Davis17Val
-from deva_ftio.data.davis import open_davis
-from deva_ftio.data.mask_folders import mask_for_every_frame
-from deva_ftio.data.masks import read_tracks
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Truth, Video
-from deva_ftio.linking.link import link_surveyed
-from deva_ftio.linking.settings import LinkingSettings
-from deva_ftio.linking.survey import survey
+from deva_ftio.core.label_map import overlaps
+from deva_ftio.core.settings import field_types
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.core.truth import Truth
+from deva_ftio.io.dataset_settings import Davis17Val
+from deva_ftio.io.davis import open_davis
+from deva_ftio.io.mask_folders import mask_for_every_frame
+from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.video import Video
 from deva_ftio.scoring.matching import score_video
-from deva_ftio.scoring.measures import overlaps
-from deva_ftio.selection import DEFAULT_OBJECTS, ranking
-from deva_ftio.settings import field_types
+from deva_ftio.stages.linking.link import link_surveyed
+from deva_ftio.stages.linking.settings import LinkingSettings
+from deva_ftio.stages.linking.survey import survey
+from deva_ftio.stages.selection import DEFAULT_OBJECTS, ranking
 
 DEFAULTS = LinkingSettings()
 # `salient_share` plays no part while a fixed number of objects is kept.

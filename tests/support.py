@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from deva_ftio.data.annotations import FolderAnnotations
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.mask_folders import mask_for_every_frame
-from deva_ftio.data.masks import read_tracks
-from deva_ftio.data.video import Video
+from deva_ftio.io.annotations import FolderAnnotations
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.mask_folders import mask_for_every_frame
+from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.video import Video
 from deva_ftio.outputs.pngs import palette_png
 
 CHECKOUT = Path(__file__).parents[1]

@@ -17,8 +17,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from deva_ftio.cli.arguments import Arguments, mend
 from deva_ftio.cli.config import AnySettings, config_folder, explain, register, to_settings, usage
-from deva_ftio.errors import FtioError, describe
-from deva_ftio.settings import Settings
+from deva_ftio.core.errors import FtioError, describe
+from deva_ftio.core.settings import Settings
 
 
 def launch(name: str, schema: type[AnySettings], task: Callable[[AnySettings, Path], None]) -> None:

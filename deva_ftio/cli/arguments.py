@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from deva_ftio.settings import Settings, field_types
+from deva_ftio.core.settings import Settings, field_types
 
 _OVERRIDE = re.compile(r"(\+{0,2}[\w./@]+)=(.*)", re.DOTALL)
 _QUOTED = re.compile(r"""'(?:\\'|[^'])*'|"(?:\\"|[^"])*\"""")

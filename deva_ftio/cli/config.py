@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
-from deva_ftio.settings import Settings, checked, field_types
+from deva_ftio.core.settings import Settings, checked, field_types
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 

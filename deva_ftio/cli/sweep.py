@@ -23,13 +23,21 @@ from deva_ftio.cli.arguments import Arguments, quote
 from deva_ftio.cli.config import config_folder, to_settings
 from deva_ftio.cli.launchers import cores_for_job
 from deva_ftio.cli.printing import print_table
-from deva_ftio.errors import FtioError, describe
-from deva_ftio.files import write_atomically
+from deva_ftio.core.errors import FtioError, describe
+from deva_ftio.experiments.sweeps.rows import (
+    MEASURES,
+    TABLE,
+    Row,
+    as_table,
+    best,
+    swept_keys,
+    write_table,
+)
+from deva_ftio.io.files import write_atomically
 from deva_ftio.outputs.folder import open_out
 from deva_ftio.pipeline.plan import make_plan
 from deva_ftio.pipeline.run import KIND, is_done, run
 from deva_ftio.pipeline.settings import RunSettings
-from deva_ftio.sweeps.rows import MEASURES, TABLE, Row, as_table, best, swept_keys, write_table
 
 PLOT = "sweep.png"
 
@@ -77,7 +85,7 @@ def _sweep_in(out: Path, arguments: Arguments) -> None:
         rows = _gather(scratch, jobs, unfinished)
         write_table(folder.staging / TABLE, rows)
         if best(rows):
-            from deva_ftio.sweeps.plot import write_plot  # matplotlib is slow to import
+            from deva_ftio.experiments.sweeps.plot import write_plot  # slow to import
 
             write_plot(folder.staging / PLOT, rows)
         folder.publish(nested=[str(row.job) for row in rows if row.has_results])

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from deva_ftio.cli.app import launch
 from deva_ftio.cli.config import config_folder, to_settings
-from deva_ftio.errors import FtioError
-from deva_ftio.methods import MethodSettings
+from deva_ftio.core.errors import FtioError
 from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.stages.methods import MethodSettings
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
 
 
 def _tables(settings: RunSettings, out: Path) -> None:
-    from deva_ftio.tables.experiments import run_tables
+    from deva_ftio.experiments.tables.experiments import run_tables
 
     overrides = [
         one for one in HydraConfig.get().overrides.task if not one.startswith("experiment=")

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from deva_ftio.api import Masks
-from deva_ftio.cache import Cache
-from deva_ftio.data.frames import Pictures
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.errors import FtioError, missing_extra, refuse_if
+from deva_ftio.core.errors import FtioError, missing_extra, refuse_if
+from deva_ftio.core.pictures import Pictures
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.settings import RankingSettings
-from deva_ftio.hardware import Hardware
+from deva_ftio.io.cache import Cache
+from deva_ftio.networks.hardware import Hardware
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deva_ftio.data.images import Picture, resize_picture
-from deva_ftio.data.label_map import Shape
-from deva_ftio.errors import FtioError
-from deva_ftio.hardware import Hardware
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import Shape
+from deva_ftio.core.pictures import Picture, resize_picture
+from deva_ftio.networks.hardware import Hardware
 
 NAME = "resnet50.a1_in1k"
 STAGE_CHANNELS = (256, 512, 1024, 2048)

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from xxhash import xxh3_128_hexdigest
 
-from deva_ftio.cache import Cache
-from deva_ftio.data.images import Picture
+from deva_ftio.core.pictures import Picture
+from deva_ftio.io.cache import Cache
 
 
 def fetch_tensors(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
-from deva_ftio.data.frames import Frames
 from deva_ftio.guidance.api import Guidance
+from deva_ftio.io.frames import Frames
 
 _COLUMNS = 3
 _BEST_SHOWN = 6

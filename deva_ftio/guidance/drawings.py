@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from deva_ftio.data.annotations import VOID_ID
-from deva_ftio.data.frames import Frames
-from deva_ftio.data.label_map import LabelMap
-from deva_ftio.data.mask_folders import masks_by_frame
-from deva_ftio.data.masks import read_tracks
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.errors import FtioError
-from deva_ftio.limits import MAX_OBJECTS
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.limits import MAX_OBJECTS
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.annotations import VOID_ID
+from deva_ftio.io.frames import Frames
+from deva_ftio.io.mask_folders import masks_by_frame
+from deva_ftio.io.masks import read_tracks
 
 _MOST_SHADES = 20  # a grey or RGB mask with more was drawn with a soft brush
 

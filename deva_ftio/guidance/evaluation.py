@@ -11,16 +11,11 @@ from msgspec.structs import replace as changed
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from deva_ftio.data.tracks import Tracks
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.evidence import Evidence, evenly_spaced
 from deva_ftio.guidance.labels import performance
 from deva_ftio.guidance.selectors import Selectors, best_together
-from deva_ftio.guidance.settings import (
-    CueName,
-    EvaluationSettings,
-    RankingSettings,
-    SelectorName,
-)
+from deva_ftio.guidance.settings import CueName, EvaluationSettings, RankingSettings, SelectorName
 from deva_ftio.guidance.study import Case
 from deva_ftio.scoring.matching import score_video
 

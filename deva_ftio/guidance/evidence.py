@@ -9,10 +9,8 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from deva_ftio.cache import Cache
-from deva_ftio.data.frames import Pictures
-from deva_ftio.data.images import Picture
-from deva_ftio.data.tracks import Tracks
+from deva_ftio.core.pictures import Picture, Pictures
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.backbone import Backbone
 from deva_ftio.guidance.bubble_sort import Indices
 from deva_ftio.guidance.caching import fetch_tensors, picture_key
@@ -20,6 +18,7 @@ from deva_ftio.guidance.cues import Cues, Glance
 from deva_ftio.guidance.head import coverage, hypercolumns
 from deva_ftio.guidance.parent import Parent
 from deva_ftio.guidance.sharpness import sharpness
+from deva_ftio.io.cache import Cache
 
 _GLANCE_SIZE = 240
 

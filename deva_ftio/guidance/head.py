@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from deva_ftio.data.label_map import Mask
+from deva_ftio.core.label_map import Mask
 
 _NEWTON_STEPS = 6
 _PULL = 0.01  # toward the parent's weights

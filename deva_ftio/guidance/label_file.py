@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
 from deva_ftio.guidance.labels import AnnotatedVideo, Performance
 from deva_ftio.guidance.study import Case
 from deva_ftio.outputs.jsons import write_json

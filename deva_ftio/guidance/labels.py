@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
-from deva_ftio.data.label_map import LabelMap
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.caching import fetch_tensors
 from deva_ftio.guidance.one_shot import Logits, OneShot, enlarged
+from deva_ftio.io.video import Video
 from deva_ftio.scoring.measures import frame_measures
-from deva_ftio.threads import map_ahead
 
 Performance = NDArray[np.float64]  # [object, choice of frames]: mean J + F, from 0 to 2
 

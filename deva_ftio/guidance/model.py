@@ -9,7 +9,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
 from deva_ftio.guidance.backbone import STAGE_CHANNELS
 from deva_ftio.guidance.bubblenets import VARIANTS, BubbleNet
 from deva_ftio.guidance.components import Components

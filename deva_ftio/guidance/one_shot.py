@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from deva_ftio.cache import Cache
-from deva_ftio.data.frames import Pictures
-from deva_ftio.data.images import Picture
-from deva_ftio.data.label_map import Mask, Shape
+from deva_ftio.core.label_map import Mask, Shape
+from deva_ftio.core.pictures import Picture, Pictures
 from deva_ftio.guidance.backbone import Backbone
 from deva_ftio.guidance.caching import fetch_tensors, picture_key
 from deva_ftio.guidance.head import balanced, coverage, fit_head, hypercolumns
 from deva_ftio.guidance.parent import Parent
 from deva_ftio.guidance.settings import OneShotSettings
+from deva_ftio.io.cache import Cache
 
 Lesson = Mapping[int, Mask]  # one object's mask on each frame where it was drawn
 Logits = NDArray[np.float32]  # positive on the object

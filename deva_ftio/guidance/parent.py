@@ -11,9 +11,9 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from deva_ftio.data.images import Picture
-from deva_ftio.data.label_map import Mask
-from deva_ftio.digests import digest_of
+from deva_ftio.core.digests import digest_of
+from deva_ftio.core.label_map import Mask
+from deva_ftio.core.pictures import Picture
 from deva_ftio.guidance.backbone import STAGE_CHANNELS, Backbone, Stages
 from deva_ftio.guidance.components import Components
 from deva_ftio.guidance.head import coverage, fit_head, hypercolumns

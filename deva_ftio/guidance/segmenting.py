@@ -5,13 +5,13 @@ from collections.abc import Collection
 import numpy as np
 from tqdm import tqdm
 
-from deva_ftio.data.frames import Pictures
-from deva_ftio.data.label_map import LabelMap, Shape
-from deva_ftio.data.tracks import Tracks
+from deva_ftio.core.label_map import LabelMap, Shape
+from deva_ftio.core.pictures import Pictures
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.drawings import Drawing
 from deva_ftio.guidance.one_shot import Logits, OneShot, enlarged
-from deva_ftio.hardware import Hardware
-from deva_ftio.sources.sam2.settings import NetworkSettings, RetrackSettings
+from deva_ftio.networks.hardware import Hardware
+from deva_ftio.networks.sam2.settings import NetworkSettings, RetrackSettings
 
 
 def segment_one_shot(pictures: Pictures, drawing: Drawing, segmenter: OneShot) -> Tracks:
@@ -37,7 +37,7 @@ def segment_with_sam2(
     cuts: Collection[int] = (),
 ) -> Tracks:
     """Track forwards and backwards through each shot, from an object's largest drawing in it."""
-    from deva_ftio.sources.sam2.retrack import retrack
+    from deva_ftio.stages.retrack import retrack
 
     tracks, drawn = drawing.tracks, drawing.maps
     empty = LabelMap.from_array(np.zeros(tracks.shape, np.uint8))

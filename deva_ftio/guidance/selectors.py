@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
 from deva_ftio.guidance.bubble_sort import Indices
 from deva_ftio.guidance.bubblenets import VARIANTS, BubbleNet, sort_frames
 from deva_ftio.guidance.components import Components

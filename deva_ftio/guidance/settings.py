@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
-from deva_ftio.settings import Count, Natural, NonNegative, Settings
+from deva_ftio.core.settings import Count, Natural, NonNegative, Settings
 
 VariantName = Literal["bn0", "nifi", "nrf", "lsp", "lf"]
 CueName = Literal["coverage", "blend", "typical", "sharpest"]

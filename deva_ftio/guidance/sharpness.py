@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from deva_ftio.data.images import Picture, shrunk_shape
-from deva_ftio.flow import to_grey
+from deva_ftio.core.flow import to_grey
+from deva_ftio.core.pictures import Picture, shrunk_shape
 
 _SHORT_SIDE = 480
 _BLUR = 1.5  # pixels

@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from deva_ftio.cache import Cache
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
 from deva_ftio.guidance.backbone import Backbone
 from deva_ftio.guidance.caching import fetch_tensors
 from deva_ftio.guidance.evidence import Evidence
@@ -20,6 +19,7 @@ from deva_ftio.guidance.model import Model
 from deva_ftio.guidance.one_shot import OneShot
 from deva_ftio.guidance.parent import Parent, sample_places, train_parent
 from deva_ftio.guidance.settings import OneShotSettings, RankingSettings
+from deva_ftio.io.cache import Cache
 
 _FRAMES_PER_VIDEO = 6
 _VIDEOS_IN_FULL = 16  # from more videos the parent takes fewer places, so memory is bounded

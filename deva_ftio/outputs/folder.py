@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from deva_ftio.digests import digest_of_files
-from deva_ftio.errors import FtioError
-from deva_ftio.files import write_atomically
+from deva_ftio.core.digests import digest_of_files
+from deva_ftio.core.errors import FtioError
+from deva_ftio.io.files import write_atomically
 
 _PRIVATE = ".deva_ftio"
 _VOUCH_FOR_THE_REST = ("submission.zip", "scores.json", "run.json")

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from deva_ftio import selection
-from deva_ftio.consistency.propagate import Finding, Verdict
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.methods import MethodSettings, Outcome
-from deva_ftio.selection import name_of
+from deva_ftio.core.names import name_of
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.stages import selection
+from deva_ftio.stages.consistency.propagate import Finding, Verdict
+from deva_ftio.stages.methods import MethodSettings, Outcome
 
 OBJECTS = "objects.json"
 

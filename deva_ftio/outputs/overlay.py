@@ -6,10 +6,10 @@ import av
 import cv2
 import numpy as np
 
-from deva_ftio.data.frames import Frames
-from deva_ftio.data.tracks import Tracks
+from deva_ftio.core.threads import map_ahead, thread_budget
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.frames import Frames
 from deva_ftio.outputs.painting import paint
-from deva_ftio.threads import map_ahead, thread_budget
 
 _BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with
 

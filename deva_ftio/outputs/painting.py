@@ -5,8 +5,8 @@ from colorsys import hsv_to_rgb
 import cv2
 import numpy as np
 
-from deva_ftio.data.images import Picture
-from deva_ftio.data.label_map import LabelMap
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.pictures import Picture
 
 _GOLDEN = 0.618034  # steps of hue that keep any first few colours far apart
 

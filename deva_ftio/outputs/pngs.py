@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from deva_ftio.data.label_map import LabelMap, Labels
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.errors import FtioError
-from deva_ftio.limits import MAX_OBJECTS
-from deva_ftio.threads import map_ahead
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap, Labels
+from deva_ftio.core.limits import MAX_OBJECTS
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
 
 
 def _davis_palette() -> NDArray[np.uint8]:

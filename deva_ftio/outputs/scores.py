@@ -3,7 +3,8 @@
 from dataclasses import astuple
 from pathlib import Path
 
-from deva_ftio.data.video import Dataset, Task
+from deva_ftio.core.truth import Task
+from deva_ftio.io.video import Dataset
 from deva_ftio.outputs.csvs import write_csv
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.scoring.results import ObjectScore, Scores

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from deva_ftio.data.label_map import Shape
-from deva_ftio.errors import FtioError
-from deva_ftio.files import atomically
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import Shape
+from deva_ftio.io.files import atomically
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
 
 SUBMISSION = "submission.zip"

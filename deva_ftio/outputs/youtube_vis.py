@@ -8,9 +8,9 @@ import cv2
 import msgspec
 import numpy as np
 
-from deva_ftio.data.label_map import LabelMap
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.threads import map_ahead
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
 
 YOUTUBE_VIS = "youtube_vis.json"
 

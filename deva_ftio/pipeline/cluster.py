@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
 from deva_ftio.pipeline.workers import Call, Failure, Result, attempt, settle_in
 
 

@@ -6,8 +6,8 @@ from functools import lru_cache, partial
 
 import cv2
 
-from deva_ftio.cache import PROPOSALS, Cache
-from deva_ftio.data.video import Video
+from deva_ftio.io.cache import PROPOSALS, Cache
+from deva_ftio.io.video import Video
 from deva_ftio.pipeline.cluster import run_on_ray
 from deva_ftio.pipeline.plan import Plan
 from deva_ftio.pipeline.proposals import fetch_proposals, make_source

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from deva_ftio.data import datasets
-from deva_ftio.data.video import Dataset, Task
-from deva_ftio.errors import FtioError, missing_extra, refuse_if
+from deva_ftio.core.errors import FtioError, missing_extra, refuse_if
+from deva_ftio.core.truth import Task
+from deva_ftio.io import datasets
+from deva_ftio.io.video import Dataset
 from deva_ftio.outputs.folder import refuse_inside
 from deva_ftio.pipeline.proposals import make_source
 from deva_ftio.pipeline.settings import RunSettings
-from deva_ftio.selection import label_of
 from deva_ftio.sources.base import Source
+from deva_ftio.stages.selection import label_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def make_plan(settings: RunSettings) -> Plan:
     problems = datasets.missing(settings.dataset, task)
     problems += make_source(settings, is_only_video=False).missing()
     if settings.retrack == "sam2":
-        from deva_ftio.sources.sam2.model import missing
+        from deva_ftio.networks.sam2.weights import missing
 
         problems += missing(settings.retracking)
     if settings.ray:

@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from deva_ftio.cache import PROPOSALS, Cache
-from deva_ftio.data.dataset_settings import Demo, OwnVideos
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.cache import PROPOSALS, Cache
+from deva_ftio.io.dataset_settings import Demo, OwnVideos
+from deva_ftio.io.video import Video
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.sources.base import Source
 from deva_ftio.sources.demo import DemoSource

@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import msgspec
 
-from deva_ftio.cache import code_digest
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
+from deva_ftio.io.cache import code_digest
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.pipeline.plan import Plan
 from deva_ftio.pipeline.video_job import VideoResult, input_digests

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from deva_ftio.cache import Cache
-from deva_ftio.data.video import Dataset
-from deva_ftio.errors import refuse_if
-from deva_ftio.methods import Method
+from deva_ftio.core.errors import refuse_if
+from deva_ftio.io.cache import Cache
+from deva_ftio.io.video import Dataset
 from deva_ftio.outputs.folder import OutFolder, open_out
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.outputs.objects import OBJECTS
@@ -26,6 +25,7 @@ from deva_ftio.pipeline.video_job import VideoJob, VideoResult, files_of
 from deva_ftio.pipeline.workers import Failure
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
 from deva_ftio.scoring.results import Scores
+from deva_ftio.stages.methods import Method
 
 KIND = "run"  # of `out` folder
 

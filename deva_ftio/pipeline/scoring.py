@@ -9,20 +9,21 @@ from typing import cast
 
 from tqdm import tqdm
 
-from deva_ftio.data.dataset_settings import DatasetSettings, Demo
-from deva_ftio.data.datasets import open_dataset
-from deva_ftio.data.folders import folders_in
-from deva_ftio.data.mask_folders import folder_of_video, mask_for_every_frame
-from deva_ftio.data.masks import read_tracks
-from deva_ftio.data.video import Dataset, Task, Video
-from deva_ftio.errors import FtioError, refuse_if
-from deva_ftio.limits import MAX_OBJECTS
+from deva_ftio.core.errors import FtioError, refuse_if
+from deva_ftio.core.limits import MAX_OBJECTS
+from deva_ftio.core.settings import Count, Settings
+from deva_ftio.core.truth import Task
+from deva_ftio.io.dataset_settings import DatasetSettings, Demo
+from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.folders import folders_in
+from deva_ftio.io.mask_folders import folder_of_video, mask_for_every_frame
+from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.video import Dataset, Video
 from deva_ftio.outputs.folder import open_out
 from deva_ftio.outputs.scores import score_files, write_scores
 from deva_ftio.pipeline.workers import Failure, cores, run_in_workers
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS, counted, score_counted
 from deva_ftio.scoring.results import Scores
-from deva_ftio.settings import Count, Settings
 
 
 class ScoreSettings(Settings, frozen=True):

@@ -5,15 +5,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from deva_ftio.data.dataset_settings import DatasetSettings, Demo
-from deva_ftio.files import default_cache_folder
-from deva_ftio.hardware import DeviceName, Hardware
-from deva_ftio.methods import Method, MethodSettings
-from deva_ftio.settings import Count, NonNegative
+from deva_ftio.core.settings import Count, NonNegative
+from deva_ftio.io.dataset_settings import DatasetSettings, Demo
+from deva_ftio.io.files import default_cache_folder
+from deva_ftio.networks.hardware import DeviceName, Hardware
+from deva_ftio.networks.sam2.settings import RetrackSettings
 from deva_ftio.sources.demo import DemoSettings
 from deva_ftio.sources.deva.settings import DevaSettings
 from deva_ftio.sources.masks import MasksSettings
-from deva_ftio.sources.sam2.settings import RetrackSettings, Sam2Settings
+from deva_ftio.sources.sam2.settings import Sam2Settings
+from deva_ftio.stages.methods import Method, MethodSettings
 
 SourceSettings = DemoSettings | MasksSettings | DevaSettings | Sam2Settings
 

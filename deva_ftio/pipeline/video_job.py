@@ -9,10 +9,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from deva_ftio.cache import Cache
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Truth, Video
-from deva_ftio.methods import Method, Outcome, apply_method
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.core.truth import Truth
+from deva_ftio.io.cache import Cache
+from deva_ftio.io.video import Video
 from deva_ftio.outputs.objects import Account, account_for
 from deva_ftio.outputs.pngs import write_long_ids, write_masks
 from deva_ftio.outputs.report.previews import Preview, make_previews
@@ -22,8 +22,9 @@ from deva_ftio.pipeline.proposals import Proposals, fetch_proposals
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import Scores
-from deva_ftio.selection import for_video
 from deva_ftio.sources.base import Source
+from deva_ftio.stages.methods import Method, Outcome, apply_method
+from deva_ftio.stages.selection import for_video
 
 
 @dataclass(frozen=True)
@@ -135,8 +136,8 @@ class VideoJob:
     def _retrack(self, video: Video, tracks: Tracks) -> Tracks:
         if self.settings.retrack == "none":
             return tracks
-        from deva_ftio.sources.sam2.model import fingerprint_on
-        from deva_ftio.sources.sam2.retrack import retrack
+        from deva_ftio.networks.sam2.weights import fingerprint_on
+        from deva_ftio.stages.retrack import retrack
 
         settings, hardware = self.settings.retracking, self.settings.hardware
         key = (tracks.digest, video.frames.digest, video.cuts, fingerprint_on(settings, hardware))

@@ -16,7 +16,7 @@ from typing import NoReturn, TypeVar
 import cv2
 import numpy as np
 
-from deva_ftio.errors import FtioError, describe
+from deva_ftio.core.errors import FtioError, describe
 
 Result = TypeVar("Result")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deva_ftio.data.label_map import Labels, Shape
+from deva_ftio.core.label_map import Labels, Shape
 
 _TOLERANCE = 0.008  # of the diagonal
 _LABELS_AT_ONCE = 32

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from deva_ftio.data.label_map import LabelMap
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Task, Truth
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.core.truth import Task, Truth
 from deva_ftio.scoring.measures import frame_measures
 from deva_ftio.scoring.results import ObjectScore, Scores, Statistics
-from deva_ftio.threads import map_ahead
 
 DAVIS_PROPOSALS = 20
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from deva_ftio.data.label_map import LabelMap, Labels
+from deva_ftio.core.label_map import LabelMap, overlaps
 from deva_ftio.scoring.boundaries import boundary_of, count_near, tolerance
 
 Table = NDArray[np.float64]
@@ -12,19 +12,6 @@ Table = NDArray[np.float64]
 def frame_measures(result: LabelMap, truth: LabelMap, size: tuple[int, int]) -> tuple[Table, Table]:
     """J and F as `[result label, truth label]` tables of `size`; row and column 0 mean nothing."""
     return region_similarity(result, truth, size), boundary_accuracy(result, truth, size)
-
-
-def overlaps(first: LabelMap, second: LabelMap, size: tuple[int, int]) -> Labels:
-    """The joint histogram: `[a, b]` counts the pixels that are a in `first` and b in `second`."""
-    first_starts, second_starts = first.starts(), second.starts()
-    starts = np.concatenate([first_starts, second_starts])
-    order = np.argsort(starts, kind="stable")
-    runs_of_second = np.cumsum(order >= len(first_starts))
-    runs_of_first = np.arange(1, len(order) + 1) - runs_of_second
-    pairs = first.labels[runs_of_first - 1].astype(np.int64) * size[1]
-    pairs += second.labels[runs_of_second - 1]
-    lengths = np.diff(starts[order], append=first.shape[0] * first.shape[1])
-    return np.bincount(pairs, lengths, size[0] * size[1]).astype(np.int64).reshape(size)
 
 
 def region_similarity(result: LabelMap, truth: LabelMap, size: tuple[int, int]) -> Table:

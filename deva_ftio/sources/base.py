@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.video import Video
 
 
 class Source(ABC):

@@ -1,9 +1,9 @@
 """`source=demo`: the faulty tracks that come with the demo clip."""
 
-from deva_ftio.data.demo import demo_proposals
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.settings import Settings
+from deva_ftio.core.settings import Settings
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.demo import demo_proposals
+from deva_ftio.io.video import Video
 from deva_ftio.sources.base import Source
 
 

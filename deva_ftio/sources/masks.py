@@ -4,18 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from deva_ftio.data.folders import files_in, folders_in
-from deva_ftio.data.frames import Frames
-from deva_ftio.data.label_map import LabelMap, Shape
-from deva_ftio.data.mask_folders import folder_of_video, mask_for_every_frame, masks_by_frame
-from deva_ftio.data.masks import read_mask, read_tracks
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.digests import digest_of, digest_of_files
-from deva_ftio.errors import FtioError
-from deva_ftio.settings import Settings
+from deva_ftio.core.digests import digest_of, digest_of_files
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap, Shape
+from deva_ftio.core.settings import Settings
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.folders import files_in, folders_in
+from deva_ftio.io.frames import Frames
+from deva_ftio.io.mask_folders import folder_of_video, mask_for_every_frame, masks_by_frame
+from deva_ftio.io.masks import read_mask, read_tracks
+from deva_ftio.io.video import Video
 from deva_ftio.sources.base import Source
-from deva_ftio.threads import map_ahead
 
 
 class MasksSettings(Settings, frozen=True, tag_field="name", tag="masks"):

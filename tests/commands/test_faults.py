@@ -9,7 +9,7 @@ from functools import partial
 import psutil
 import pytest
 
-from deva_ftio.cache import PROPOSALS, Cache
+from deva_ftio.io.cache import PROPOSALS, Cache
 from deva_ftio.pipeline.workers import Failure, run_in_workers
 from tests.support import command, command_line, from_masks, make_davis, read_json, results_in
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from deva_ftio.cli.arguments import mend
 from deva_ftio.cli.config import config_folder, options_of, register, to_settings
-from deva_ftio.methods import Method
 from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.stages.methods import Method
 from tests.support import command
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.masks import read_mask
-from deva_ftio.data.video import Video
-from deva_ftio.hardware import Hardware
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.masks import read_mask
+from deva_ftio.io.video import Video
+from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva.settings import DevaSettings
 from deva_ftio.sources.deva.source import DevaSource
 from tests.support import SAMPLE

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deva_ftio.data.label_map import LabelMap
+from deva_ftio.core.label_map import LabelMap
 from deva_ftio.sources.deva.ids import ObjectIds
 from deva_ftio.sources.deva.matching import Segments, merge, vote
 from deva_ftio.sources.deva.schedule import voting_clips

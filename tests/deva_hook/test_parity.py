@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from deva_ftio.data.masks import read_mask
-from deva_ftio.selection import deva_cut
+from deva_ftio.io.masks import read_mask
+from deva_ftio.stages.selection import deva_cut
 from tests.deva_hook.clips import drawn_clip, sample_clip, write_ids
 
 pytestmark = [pytest.mark.deva, pytest.mark.filterwarnings("ignore::DeprecationWarning")]

@@ -9,11 +9,11 @@ import sys
 import numpy as np
 import pytest
 
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.sampling import Sampling
-from deva_ftio.data.video import Video
-from deva_ftio.errors import FtioError
-from deva_ftio.hardware import Hardware
+from deva_ftio.core.errors import FtioError
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.sampling import Sampling
+from deva_ftio.io.video import Video
+from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva import installation
 from deva_ftio.sources.deva.detections import DetectionFiles
 from deva_ftio.sources.deva.settings import DevaSettings

@@ -5,12 +5,12 @@ import datetime
 import numpy as np
 import pytest
 
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.masks import read_mask
-from deva_ftio.data.sampling import Sampling
-from deva_ftio.data.video import Video
-from deva_ftio.errors import FtioError
-from deva_ftio.hardware import Hardware
+from deva_ftio.core.errors import FtioError
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.masks import read_mask
+from deva_ftio.io.sampling import Sampling
+from deva_ftio.io.video import Video
+from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva.settings import DevaSettings
 from deva_ftio.sources.deva.source import DevaSource
 from tests.deva_hook.clips import Clip, drawn_clip

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from deva_ftio.digests import digest_of_files
+from deva_ftio.core.digests import digest_of_files
 from tests.guidance.clips import gaussian_blur, iou, moving_disc, write_clip
 from tests.support import command
 

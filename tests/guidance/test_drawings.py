@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.sampling import Sampling
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.drawings import numbered, put_into, read_drawing
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.sampling import Sampling
 from deva_ftio.outputs.pngs import palette_png
 from tests.guidance.clips import SHAPE, moving_disc, write_clip
 

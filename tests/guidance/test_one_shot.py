@@ -5,7 +5,7 @@ pytest.importorskip("timm")
 
 import torch
 
-from deva_ftio.data.tracks import Tracks
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.backbone import backbone_on
 from deva_ftio.guidance.drawings import Drawing
 from deva_ftio.guidance.head import balanced, coverage
@@ -13,8 +13,8 @@ from deva_ftio.guidance.model import Model
 from deva_ftio.guidance.one_shot import OneShot
 from deva_ftio.guidance.segmenting import segment_one_shot, segment_with_sam2
 from deva_ftio.guidance.settings import OneShotSettings
-from deva_ftio.hardware import Hardware
-from deva_ftio.sources.sam2.settings import NetworkSettings
+from deva_ftio.networks.hardware import Hardware
+from deva_ftio.networks.sam2.settings import NetworkSettings
 from tests.guidance.clips import iou, moving_disc
 from tests.support import sample_video
 

@@ -4,11 +4,11 @@ import sys
 import numpy as np
 import pytest
 
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
 from deva_ftio.guidance.api import rank_frames
 from deva_ftio.guidance.settings import RankingSettings
 from deva_ftio.guidance.sharpness import is_blurred, sharpness
-from deva_ftio.hardware import Hardware
+from deva_ftio.networks.hardware import Hardware
 from tests.guidance.clips import gaussian_blur, motion_blur, moving_disc
 from tests.support import sample_names, sample_video
 

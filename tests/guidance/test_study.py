@@ -6,10 +6,7 @@ pytest.importorskip("timm")
 import torch
 
 import deva_ftio
-from deva_ftio.cache import Cache
-from deva_ftio.data.dataset_settings import OwnVideos
-from deva_ftio.data.datasets import open_dataset
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
 from deva_ftio.guidance import labels as labelling
 from deva_ftio.guidance.backbone import backbone_on
 from deva_ftio.guidance.evaluation import Evaluation, evaluate, nested_choice
@@ -21,7 +18,10 @@ from deva_ftio.guidance.settings import EvaluationSettings, OneShotSettings, Tra
 from deva_ftio.guidance.study import Study
 from deva_ftio.guidance.tables import TABLES, resampled_means
 from deva_ftio.guidance.training import fit_blend, train_selectors
-from deva_ftio.hardware import Hardware
+from deva_ftio.io.cache import Cache
+from deva_ftio.io.dataset_settings import OwnVideos
+from deva_ftio.io.datasets import open_dataset
+from deva_ftio.networks.hardware import Hardware
 from tests.guidance.clips import SHAPE, moving_disc, write_clip
 
 pytestmark = pytest.mark.guide

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.linking.link import link
-from deva_ftio.linking.settings import LinkingSettings
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.stages.linking.link import link
+from deva_ftio.stages.linking.settings import LinkingSettings
 
 SHAPE = (240, 427)
 FRAMES = 16

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.linking.link import link
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.stages.linking.link import link
 from tests.linking.scenes import Sprite, draw, rules, run, texture
 
 

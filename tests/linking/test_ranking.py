@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from deva_ftio.linking.ranking import salient
-from deva_ftio.linking.settings import LinkingSettings
+from deva_ftio.stages.linking.ranking import salient
+from deva_ftio.stages.linking.settings import LinkingSettings
 from tests.linking.scenes import Sprite, draw, run
 
 

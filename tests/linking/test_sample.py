@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 import pytest
 
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.linking.link import link
-from deva_ftio.linking.ranking import salient
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.scoring.matching import score_video
-from deva_ftio.selection import ranking
+from deva_ftio.stages.linking.link import link
+from deva_ftio.stages.linking.ranking import salient
+from deva_ftio.stages.selection import ranking
 from tests.support import sample_masks, sample_names, sample_video
 
 pytestmark = pytest.mark.sample

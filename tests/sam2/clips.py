@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from deva_ftio.hardware import Hardware
+from deva_ftio.networks.hardware import Hardware
 
 CPU = Hardware("cpu")
 SMALL = 256  # image size

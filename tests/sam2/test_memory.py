@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from deva_ftio.hardware import Hardware
-from deva_ftio.sources.sam2.settings import NetworkSettings
+from deva_ftio.networks.hardware import Hardware
+from deva_ftio.networks.sam2.settings import NetworkSettings
 from tests.sam2.clips import CPU, iou, two_balls
 
 pytestmark = pytest.mark.sam2
@@ -14,7 +14,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
 def network_on(hardware):
-    from deva_ftio.sources.sam2.network import network_for
+    from deva_ftio.networks.sam2.network import network_for
 
     return network_for(NetworkSettings(image_size=SIZE), hardware)
 
@@ -34,7 +34,7 @@ def predicted(network, pictures, mask):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_a_batch_of_objects_of_different_ages_gives_transformers_logits(device, monkeypatch):
-    from deva_ftio.sources.sam2.memory import MemoryTracker
+    from deva_ftio.networks.sam2.memory import MemoryTracker
 
     network = network_on(Hardware(device))
     monkeypatch.setattr(network, "batches", lambda items: iter([items]))
@@ -65,7 +65,7 @@ def test_pictures_are_prepared_as_by_transformers():
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_mixed_precision_follows_objects_in_a_memory_that_stops_growing(device):
-    from deva_ftio.sources.sam2.memory import MemoryTracker
+    from deva_ftio.networks.sam2.memory import MemoryTracker
 
     network, (pictures, masks) = network_on(Hardware(device, mixed_precision=True)), two_balls(19)
     tracker, tokens = MemoryTracker(network, recent_frames=2), []

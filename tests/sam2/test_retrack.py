@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.sources.sam2.settings import RetrackSettings
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.networks.sam2.settings import RetrackSettings
 from tests.sam2.clips import CPU, SMALL, iou, two_balls
 
 pytestmark = pytest.mark.sam2
 
 
 def retracked(masks, pictures, objects=5, cuts=()):
-    from deva_ftio.data.label_map import LabelMap
-    from deva_ftio.sources.sam2.retrack import retrack
+    from deva_ftio.core.label_map import LabelMap
+    from deva_ftio.stages.retrack import retrack
 
     tracks = Tracks(map(LabelMap.from_array, masks), range(masks.max() + 1))
     settings = RetrackSettings(image_size=SMALL, objects=objects)

@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pytest
 
-from deva_ftio.data.frames import FolderFrames
-from deva_ftio.data.video import Video
-from deva_ftio.hardware import Hardware
+from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.video import Video
+from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.sam2.settings import Sam2Settings
 from deva_ftio.sources.sam2.source import Sam2Source
 from tests.sam2.clips import CPU, SMALL, iou, label_under, two_balls
@@ -30,7 +30,7 @@ def video_of(folder, pictures):
 
 @pytest.mark.sample
 def test_the_default_detector_finds_a_real_car_whole():
-    from deva_ftio.sources.sam2.detector import Detector
+    from deva_ftio.sources.deva.point_grid import Detector
 
     video = sample_video("car-shadow")
     segments = Detector(Sam2Settings(), Hardware(mixed_precision=True)).detect(video.frames[0])
@@ -52,7 +52,7 @@ def test_objects_keep_a_label_and_a_late_one_is_taken_in(tmp_path, tracker, devi
 
 
 def test_batches_as_on_a_gpu_give_the_same_masks(tmp_path, monkeypatch):
-    from deva_ftio.sources.sam2.network import Network
+    from deva_ftio.networks.sam2.network import Network
 
     video = video_of(tmp_path, two_balls(3)[0])
     singly = np.array(source("memory", prompts=16).proposals(video))
@@ -63,7 +63,7 @@ def test_batches_as_on_a_gpu_give_the_same_masks(tmp_path, monkeypatch):
 
 
 def test_the_memory_tracker_stops_following_what_has_gone(tmp_path, monkeypatch):
-    from deva_ftio.sources.sam2.memory import MemoryTracker
+    from deva_ftio.networks.sam2.memory import MemoryTracker
 
     step, followed = MemoryTracker.step, []
 

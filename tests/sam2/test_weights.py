@@ -5,9 +5,9 @@ from threading import Thread
 
 import pytest
 
-from deva_ftio.errors import FtioError
-from deva_ftio.sources.sam2 import model
-from deva_ftio.sources.sam2.settings import DetectorSettings, RetrackSettings
+from deva_ftio.core.errors import FtioError
+from deva_ftio.networks.sam2 import weights as model
+from deva_ftio.networks.sam2.settings import DetectorSettings, RetrackSettings
 from tests.sam2.clips import CPU, two_balls
 from tests.support import command, save_frames
 
@@ -59,7 +59,7 @@ def test_a_path_without_the_files_is_named(weights):
 
 @pytest.mark.sam2
 def test_damaged_weights_are_named(tmp_path):
-    from deva_ftio.sources.sam2.detector import Detector
+    from deva_ftio.sources.deva.point_grid import Detector
 
     with pytest.raises(FtioError, match="cut-off is damaged"):
         Detector(DetectorSettings(weights_in(tmp_path / "cut-off")), CPU)
@@ -70,7 +70,7 @@ def test_weights_with_parts_missing_are_refused(tmp_path):
     import torch
     from safetensors.torch import save_file
 
-    from deva_ftio.sources.sam2.detector import Detector
+    from deva_ftio.sources.deva.point_grid import Detector
 
     shutil.copy(model.weights_folder(DetectorSettings().weights) / "config.json", tmp_path)
     save_file({"no_object_pointer": torch.zeros(1, 256)}, tmp_path / "model.safetensors")

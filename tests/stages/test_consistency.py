@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import deva_ftio
 from deva_ftio import ConsistencySettings, FtioError, SelectionSettings
-from deva_ftio.consistency.detect import wins_vote
 from deva_ftio.scoring.matching import score_video
+from deva_ftio.stages.consistency.detect import wins_vote
 from tests.support import moving_box, sample_masks, sample_names, sample_video, textured
 
 PICTURES, TRUTH = moving_box(24)

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import cv2
 
-from deva_ftio.cache import Cache
 from deva_ftio.cli.app import launch
 from deva_ftio.cli.guide.job import Job
 from deva_ftio.cli.guide.settings import GuideSettings
-from deva_ftio.data import datasets
-from deva_ftio.data.video import Task
-from deva_ftio.errors import refuse_if
+from deva_ftio.core.errors import refuse_if
+from deva_ftio.core.truth import Task
 from deva_ftio.guidance import api
+from deva_ftio.io import datasets
+from deva_ftio.io.cache import Cache
+from deva_ftio.networks.sam2 import weights as sam2
 from deva_ftio.outputs.folder import open_out, refuse_inside
 from deva_ftio.pipeline.workers import cores
-from deva_ftio.sources.sam2 import model as sam2
 
 # The overrides that only some actions read. Given to another, they would be ignored in silence.
 _READ_BY = {

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from deva_ftio.cache import Cache
 from deva_ftio.cli.guide.settings import GuideSettings
-from deva_ftio.data.mask_folders import folder_of_video, mask_for_every_frame
-from deva_ftio.data.masks import read_tracks
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Dataset, Video
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.cache import Cache
+from deva_ftio.io.mask_folders import folder_of_video, mask_for_every_frame
+from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.video import Dataset, Video
 from deva_ftio.outputs.folder import OutFolder
 
 

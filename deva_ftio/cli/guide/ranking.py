@@ -6,11 +6,11 @@ from PIL import Image
 
 from deva_ftio.cli.guide.job import Job
 from deva_ftio.cli.printing import print_table
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.errors import FtioError, refuse_if
+from deva_ftio.core.errors import FtioError, refuse_if
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.api import Guidance, rank_frames
 from deva_ftio.guidance.contact_sheet import contact_sheet
+from deva_ftio.io.video import Video
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.pipeline.workers import Failure, attempt
 

@@ -4,14 +4,14 @@ import logging
 
 from deva_ftio.cli.guide.job import Job
 from deva_ftio.cli.guide.settings import GuideSettings
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.backbone import backbone_on
 from deva_ftio.guidance.drawings import Drawing, numbered, put_into, read_drawing
 from deva_ftio.guidance.model import Model
 from deva_ftio.guidance.one_shot import OneShot
 from deva_ftio.guidance.segmenting import segment_one_shot, segment_with_sam2
+from deva_ftio.io.video import Video
 from deva_ftio.outputs.pngs import write_masks
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
 

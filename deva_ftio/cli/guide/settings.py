@@ -5,18 +5,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from deva_ftio.data.dataset_settings import DatasetSettings, Demo
-from deva_ftio.files import default_cache_folder
+from deva_ftio.core.limits import MAX_OBJECTS
+from deva_ftio.core.settings import Count, Natural, NonNegative, Settings
 from deva_ftio.guidance.settings import (
     EvaluationSettings,
     OneShotSettings,
     RankingSettings,
     TrainingSettings,
 )
-from deva_ftio.hardware import DeviceName, Hardware
-from deva_ftio.limits import MAX_OBJECTS
-from deva_ftio.settings import Count, Natural, NonNegative, Settings
-from deva_ftio.sources.sam2.settings import NetworkSettings
+from deva_ftio.io.dataset_settings import DatasetSettings, Demo
+from deva_ftio.io.files import default_cache_folder
+from deva_ftio.networks.hardware import DeviceName, Hardware
+from deva_ftio.networks.sam2.settings import NetworkSettings
 
 
 class GuideSettings(Settings, frozen=True):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from deva_ftio.consistency.propagate import Verdict
 from deva_ftio.outputs.objects import Account
 from deva_ftio.outputs.painting import COLOURS
 from deva_ftio.outputs.report.previews import Preview
 from deva_ftio.scoring.results import Scores
+from deva_ftio.stages.consistency.propagate import Verdict
 
 REPORT = "report.html"
 MOST_VIDEOS = 80

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from deva_ftio.data.frames import Frames
-from deva_ftio.data.images import resize_picture
-from deva_ftio.data.label_map import LabelMap, Labels, Shape
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Truth
-from deva_ftio.limits import MAX_OBJECTS
+from deva_ftio.core.label_map import LabelMap, Labels, Shape
+from deva_ftio.core.limits import MAX_OBJECTS
+from deva_ftio.core.names import name_of
+from deva_ftio.core.pictures import resize_picture
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.core.truth import Truth
+from deva_ftio.io.frames import Frames
 from deva_ftio.outputs.painting import COLOURS
 from deva_ftio.outputs.pngs import palette_png
 from deva_ftio.scoring.results import Scores
-from deva_ftio.selection import deva_cut, name_of
+from deva_ftio.stages.selection import deva_cut
 
 _LONG_SIDE = 480
 _FRAMES_IN_ALL, _FEWEST_FRAMES, _MOST_FRAMES = 160, 2, 40

@@ -17,8 +17,8 @@ from deva.inference.kv_memory_store import KeyValueMemoryStore
 from deva.model import network, resnet
 from torch import Tensor
 
-from deva_ftio.data.label_map import LabelMap, Labels, Mask
-from deva_ftio.errors import FtioError
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap, Labels, Mask
 from deva_ftio.sources.deva import matching
 from deva_ftio.sources.deva.canvas import Canvas, best_labels, one_hot
 from deva_ftio.sources.deva.ids import ObjectIds

@@ -6,8 +6,8 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from deva_ftio.data.images import Picture
-from deva_ftio.data.label_map import LabelMap, Labels, Shape
+from deva_ftio.core.label_map import LabelMap, Labels, Shape
+from deva_ftio.core.pictures import Picture
 from deva_ftio.sources.deva.detections import Detection
 from deva_ftio.sources.deva.matching import Segments
 

@@ -11,13 +11,13 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from deva_ftio.data.folders import Entry, folders_in, stem_of
-from deva_ftio.data.label_map import LabelMap
-from deva_ftio.data.mask_folders import folder_of_video, masks_by_frame
-from deva_ftio.data.masks import read_mask
-from deva_ftio.data.video import Video
-from deva_ftio.digests import digest_of
-from deva_ftio.errors import FtioError
+from deva_ftio.core.digests import digest_of
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.io.folders import Entry, folders_in, stem_of
+from deva_ftio.io.mask_folders import folder_of_video, masks_by_frame
+from deva_ftio.io.masks import read_mask
+from deva_ftio.io.video import Video
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from deva_ftio.digests import digest_of_files
-from deva_ftio.downloads import download
-from deva_ftio.errors import missing_extra
+from deva_ftio.core.digests import digest_of_files
+from deva_ftio.core.errors import missing_extra
+from deva_ftio.io.downloads import download
 
 REPOSITORY = "https://github.com/hkchengrex/Tracking-Anything-with-DEVA"
 WEIGHTS_NAME = "DEVA-propagation.pth"

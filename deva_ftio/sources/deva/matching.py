@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from deva_ftio.data.label_map import LabelMap, Labels, Mask
-from deva_ftio.scoring.measures import overlaps
+from deva_ftio.core.label_map import LabelMap, Labels, Mask, overlaps
 
 Support = NDArray[np.float32]  # the IoU of each two segments where it is above a half, else 0
 

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from deva_ftio.errors import FtioError
-from deva_ftio.limits import MAX_SIDE
-from deva_ftio.settings import Count, Natural, Settings
-from deva_ftio.sources.sam2.settings import DetectorSettings
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.limits import MAX_SIDE
+from deva_ftio.core.settings import Count, Natural, Settings
+from deva_ftio.networks.sam2.settings import DetectorSettings
 
 CountOrAll = Annotated[int, Meta(ge=-1)]  # upstream writes "no limit" as -1
 

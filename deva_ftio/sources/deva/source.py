@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING
 import msgspec
 from tqdm import tqdm
 
-from deva_ftio.data.label_map import LabelMap
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.digests import digest_of, digest_of_files
-from deva_ftio.errors import FtioError, refuse_if
-from deva_ftio.hardware import Hardware
+from deva_ftio.core.digests import digest_of, digest_of_files
+from deva_ftio.core.errors import FtioError, refuse_if
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.video import Video
+from deva_ftio.networks.hardware import Hardware
+from deva_ftio.networks.sam2 import weights as sam2
 from deva_ftio.sources.base import Source
 from deva_ftio.sources.deva import installation
 from deva_ftio.sources.deva.detections import Detection, DetectionFiles
 from deva_ftio.sources.deva.schedule import voting_clips
 from deva_ftio.sources.deva.settings import DevaSettings
-from deva_ftio.sources.sam2 import model as sam2
-from deva_ftio.threads import map_ahead
 
 if TYPE_CHECKING:
+    from deva_ftio.sources.deva.point_grid import Detector
     from deva_ftio.sources.deva.tracker import Tracker
-    from deva_ftio.sources.sam2.detector import Detector
 
 log = logging.getLogger(__name__)
 
@@ -149,6 +149,6 @@ class DevaSource(Source):
 
     @cached_property
     def _detector(self) -> "Detector":
-        from deva_ftio.sources.sam2.detector import Detector
+        from deva_ftio.sources.deva.point_grid import Detector
 
         return Detector(self.settings.detector, self.hardware)

@@ -10,18 +10,18 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from deva_ftio.data.images import Picture
-from deva_ftio.data.label_map import LabelMap
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.errors import FtioError
-from deva_ftio.hardware import Hardware
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.pictures import Picture
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.video import Video
+from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva.adapter import Candidates, Core, load_network
 from deva_ftio.sources.deva.canvas import Canvas
 from deva_ftio.sources.deva.detections import Detection
 from deva_ftio.sources.deva.schedule import voting_clips
 from deva_ftio.sources.deva.settings import DevaSettings
-from deva_ftio.threads import map_ahead
 
 log = logging.getLogger(__name__)
 

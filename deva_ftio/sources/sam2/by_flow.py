@@ -6,10 +6,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from deva_ftio.data.images import Picture, shrunk_shape
-from deva_ftio.data.label_map import LabelMap, Labels
-from deva_ftio.flow import Grey, optical_flow, to_grey
-from deva_ftio.scoring.measures import overlaps
+from deva_ftio.core.flow import Grey, optical_flow, to_grey
+from deva_ftio.core.label_map import LabelMap, Labels, overlaps
+from deva_ftio.core.pictures import Picture, shrunk_shape
 from deva_ftio.sources.sam2.roster import Roster
 
 _LEAST_IOU = 0.1  # the flow loses much of a fast or half hidden object between key frames

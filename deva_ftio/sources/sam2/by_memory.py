@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from deva_ftio.data.images import Picture
-from deva_ftio.data.label_map import LabelMap, Labels
-from deva_ftio.sources.sam2.detector import Detector
-from deva_ftio.sources.sam2.memory import MemoryTracker
-from deva_ftio.sources.sam2.network import Network
+from deva_ftio.core.label_map import LabelMap, Labels
+from deva_ftio.core.pictures import Picture
+from deva_ftio.networks.sam2.memory import MemoryTracker
+from deva_ftio.networks.sam2.network import Network
+from deva_ftio.sources.deva.point_grid import Detector
 from deva_ftio.sources.sam2.roster import Roster
 
 

@@ -5,12 +5,12 @@ from itertools import count
 from time import perf_counter
 from typing import NamedTuple, TypeVar
 
-from deva_ftio.data.images import Picture
-from deva_ftio.data.label_map import Labels
+from deva_ftio.core.label_map import Labels
+from deva_ftio.core.pictures import Picture
+from deva_ftio.networks.sam2.memory import MemoryTracker
+from deva_ftio.networks.sam2.network import Features, Network
+from deva_ftio.sources.deva.point_grid import Detector
 from deva_ftio.sources.sam2.by_flow import track_by_flow
-from deva_ftio.sources.sam2.detector import Detector
-from deva_ftio.sources.sam2.memory import MemoryTracker
-from deva_ftio.sources.sam2.network import Features, Network
 from deva_ftio.sources.sam2.roster import Roster
 
 Result = TypeVar("Result")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from deva_ftio.data.label_map import Labels
+from deva_ftio.core.label_map import Labels
 
 _SAME = 0.5  # IoU
 

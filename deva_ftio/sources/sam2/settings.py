@@ -1,32 +1,13 @@
-"""The settings of all that runs SAM 2."""
+"""The overrides of `source=sam2`."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta
-
-from deva_ftio.settings import Count, Natural, Settings, Share
-
-ImageSize = Annotated[int, Meta(ge=128, le=2048, multiple_of=32)]
-RecentFrames = Annotated[int, Meta(ge=1, le=6)]  # in an object's memory; SAM 2's own has 6
-
-
-class NetworkSettings(Settings, frozen=True):
-    weights: Annotated[str, Meta(min_length=1)] = "facebook/sam2.1-hiera-tiny"  # or a folder
-    image_size: ImageSize | Literal["auto"] = "auto"  # the side of the square that SAM 2 sees
-
-
-class DetectorSettings(NetworkSettings, frozen=True):
-    prompts: Annotated[int, Meta(ge=1, le=1024)] | Literal["auto"] = "auto"  # points a picture
-    min_score: Share = 0.25  # SAM's estimate of a mask's IoU, times the mask's stability
+from deva_ftio.core.settings import Count, Natural
+from deva_ftio.networks.sam2.settings import DetectorSettings, RecentFrames
 
 
 class Sam2Settings(DetectorSettings, frozen=True, tag_field="name", tag="sam2"):
     tracker: Literal["auto", "flow", "memory"] = "auto"
     key_interval: Count = 5
     patience: Natural = 3  # key frames in a row on which an object may go undetected
-    recent_frames: RecentFrames = 2
-
-
-class RetrackSettings(NetworkSettings, frozen=True):
-    objects: Count = 5  # how many of the best are tracked again
     recent_frames: RecentFrames = 2

@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from deva_ftio.data.cuts import shots
-from deva_ftio.data.label_map import LabelMap
-from deva_ftio.data.tracks import Tracks
-from deva_ftio.data.video import Video
-from deva_ftio.digests import digest_of
-from deva_ftio.errors import refuse_if
-from deva_ftio.hardware import Hardware
+from deva_ftio.core.cuts import shots
+from deva_ftio.core.digests import digest_of
+from deva_ftio.core.errors import refuse_if
+from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.video import Video
+from deva_ftio.networks.hardware import Hardware
+from deva_ftio.networks.sam2 import weights as model
 from deva_ftio.sources.base import Source
-from deva_ftio.sources.sam2 import model
 from deva_ftio.sources.sam2.by_flow import track_by_flow
 from deva_ftio.sources.sam2.roster import Roster
 from deva_ftio.sources.sam2.settings import Sam2Settings
-from deva_ftio.threads import map_ahead
 
 if TYPE_CHECKING:
-    from deva_ftio.sources.sam2.detector import Detector
+    from deva_ftio.sources.deva.point_grid import Detector
 
 log = logging.getLogger(__name__)
 
@@ -101,6 +101,6 @@ class Sam2Source(Source):
     @cached_property
     def _detector(self) -> "Detector":
         refuse_if(self.missing())
-        from deva_ftio.sources.sam2.detector import Detector
+        from deva_ftio.sources.deva.point_grid import Detector
 
         return Detector(self.settings, self.hardware)

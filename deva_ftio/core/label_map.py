@@ -1,0 +1,129 @@
+"""One frame of labels, run-length encoded."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Shape = tuple[int, int]  # height, width
+Labels = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+class Regions(NamedTuple):
+    """The objects present in one frame, a row each, by rising label."""
+
+    labels: Labels
+    areas: Labels
+    boxes: Labels  # left, top, right, bottom; the last two exclusive
+    centroids: NDArray[np.float32]  # x, y
+
+    def of(self, labels: ArrayLike) -> "Regions":
+        """The rows of those `labels` that are present."""
+        wanted = np.asarray(labels)
+        first, last = self.labels.searchsorted(wanted), self.labels.searchsorted(wanted, "right")
+        rows = first[last > first]
+        return Regions(self.labels[rows], self.areas[rows], self.boxes[rows], self.centroids[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class LabelMap:
+    """Runs of equal label in reading order; none crosses the end of a row. 0 is background.
+
+    A 480p frame of proposals has about 7,000 runs for its 410,000 pixels, so measuring and
+    relabelling work on the runs and never build the array.
+    """
+
+    shape: Shape
+    lengths: NDArray[np.uint16]
+    labels: Labels
+
+    @classmethod
+    def from_array(cls, array: Labels) -> "LabelMap":
+        height, width = array.shape
+        flat = array.ravel()
+        is_start = np.empty(flat.size, bool)
+        np.not_equal(flat[1:], flat[:-1], out=is_start[1:])
+        is_start[::width] = True
+        starts = np.flatnonzero(is_start)
+        return cls(
+            (height, width), np.diff(starts, append=flat.size).astype(np.uint16), flat[starts]
+        )
+
+    def to_array(self, rows: slice = slice(None)) -> Labels:
+        """The labels as a new (height, width) array, or only some `rows` of it."""
+        height, width = self.shape
+        top, bottom, _ = rows.indices(height)
+        runs = slice(None)
+        if bottom - top < height:
+            runs = slice(*np.searchsorted(self.starts(), (top * width, bottom * width)))
+        return np.repeat(self.labels[runs], self.lengths[runs]).reshape(-1, width)
+
+    def starts(self) -> Labels:
+        """Where each run begins in the flattened frame."""
+        return np.cumsum(self.lengths, dtype=np.int64) - self.lengths
+
+    def relabel(self, table: Labels) -> "LabelMap":
+        """Every label looked up in `table`. Runs that become equal are fused."""
+        labels = table.take(self.labels)
+        is_start = self.starts() % self.shape[1] == 0
+        is_start[1:] |= labels[1:] != labels[:-1]
+        kept = np.flatnonzero(is_start)
+        lengths = np.add.reduceat(self.lengths, kept, dtype=np.uint16)
+        return LabelMap(self.shape, lengths, labels[kept])
+
+    def sampled(self, shape: Shape) -> Labels:
+        """The array at another size, by nearest neighbour, without building it at this one."""
+        (height, width), (new_height, new_width) = self.shape, shape
+        rows, left = np.divmod(self.starts(), width)
+        edges = np.ceil((np.arange(width + 1) * new_width) / width - 0.5).astype(np.int64)
+        lengths = edges[left + self.lengths] - edges[left]
+        wanted_rows = (2 * np.arange(new_height) + 1) * height // (2 * new_height)
+        is_wanted = np.zeros(height, bool)
+        is_wanted[wanted_rows] = True
+        array = np.repeat(self.labels, lengths * is_wanted[rows]).reshape(-1, new_width)
+        return array if new_height <= height else array[wanted_rows]
+
+    def resized(self, shape: Shape) -> "LabelMap":
+        return self if shape == self.shape else LabelMap.from_array(self.sampled(shape))
+
+    @cached_property
+    def regions(self) -> Regions:
+        """Area, box and centroid of every object, in one pass over the runs."""
+        runs = np.flatnonzero(self.labels)
+        runs = runs[np.argsort(self.labels[runs], kind="stable")]
+        labels, lengths = self.labels[runs], self.lengths[runs].astype(np.int64)
+        rows, left = np.divmod(self.starts()[runs], self.shape[1])
+        first = np.flatnonzero(np.diff(labels, prepend=0))
+        areas = np.add.reduceat(lengths, first)
+        boxes = [
+            np.minimum.reduceat(left, first),
+            rows[first],
+            np.maximum.reduceat(left + lengths, first),
+            np.maximum.reduceat(rows, first) + 1,
+        ]
+        sums = [
+            np.add.reduceat((2 * left + lengths - 1) * lengths, first) / 2,
+            np.add.reduceat(rows * lengths, first),
+        ]
+        return Regions(
+            labels[first],
+            areas.astype(np.int32),
+            np.array(boxes, np.int16).T,
+            (np.array(sums) / areas).astype(np.float32).T,
+        )
+
+
+def overlaps(first: LabelMap, second: LabelMap, size: tuple[int, int]) -> Labels:
+    """The joint histogram: `[a, b]` counts the pixels that are a in `first` and b in `second`."""
+    first_starts, second_starts = first.starts(), second.starts()
+    starts = np.concatenate([first_starts, second_starts])
+    order = np.argsort(starts, kind="stable")
+    runs_of_second = np.cumsum(order >= len(first_starts))
+    runs_of_first = np.arange(1, len(order) + 1) - runs_of_second
+    pairs = first.labels[runs_of_first - 1].astype(np.int64) * size[1]
+    pairs += second.labels[runs_of_second - 1]
+    lengths = np.diff(starts[order], append=first.shape[0] * first.shape[1])
+    return np.bincount(pairs, lengths, size[0] * size[1]).astype(np.int64).reshape(size)

@@ -1,1 +1,0 @@
-"""Videos, tracks and datasets, and how they are read."""

@@ -1,0 +1,1 @@
+"""Sweeps and tables: many runs, and what is written about them together."""

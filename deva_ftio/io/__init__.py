@@ -1,0 +1,1 @@
+"""Datasets, frames, masks, the cache and downloads: all that is read from disk."""

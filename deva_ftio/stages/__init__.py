@@ -1,0 +1,1 @@
+"""Functions from `Tracks` to `Tracks`, and the methods that chain them."""
