@@ -6,7 +6,8 @@ from deva_ftio.core.names import name_of
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.stages import selection
 from deva_ftio.stages.consistency.propagate import Finding, Verdict
-from deva_ftio.stages.methods import MethodSettings, Outcome
+from deva_ftio.stages.methods import MethodSettings
+from deva_ftio.stages.outcome import Outcome
 
 OBJECTS = "objects.json"
 
@@ -44,7 +45,7 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class Account:
+class VideoSummary:
     """The entry of one video. Frames are counted from 0 among those that were used."""
 
     frames: int
@@ -55,9 +56,9 @@ class Account:
     left_alone: tuple[Flag, ...]
 
 
-def account_for(
+def summarise(
     proposals: Tracks, outcome: Outcome, settings: MethodSettings, cuts: tuple[int, ...]
-) -> Account:
+) -> VideoSummary:
     ids = {label: id_ for id_, label in enumerate(outcome.kept, 1)}
     sizes, criterion = (
         selection.sizes(proposals),
@@ -84,7 +85,7 @@ def account_for(
     flags = [_flag(finding, ids[finding.label]) for finding in outcome.findings]
     corrections = tuple(flag for flag in flags if flag.verdict == "corrected")
     left_alone = tuple(flag for flag in flags if flag.verdict != "corrected")
-    return Account(len(proposals), cuts, rows, joins, corrections, left_alone)
+    return VideoSummary(len(proposals), cuts, rows, joins, corrections, left_alone)
 
 
 def _reasons(outcome: Outcome, settings: MethodSettings) -> dict[int, str]:
@@ -110,3 +111,6 @@ def _flag(finding: Finding, id_: int) -> Flag:
         finding.added_pixels,
         tuple(map(name_of, finding.absorbed)),
     )
+
+
+Account, account_for = VideoSummary, summarise
