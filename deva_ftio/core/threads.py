@@ -10,10 +10,24 @@ import cv2
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# OpenCV cannot hold the number for us: on macOS and Windows it reports all cores, whatever was set.
+_budget: int | None = None
+
+
+def cores() -> int:
+    """Those that this process could use, within its affinity and its container's quota."""
+    return cv2.getNumberOfCPUs()
+
 
 def thread_budget() -> int:
-    """The cores that this process may use. OpenCV keeps the number, since it must obey it too."""
-    return max(1, cv2.getNumThreads())
+    """The cores that this process may use: all, unless `set_thread_budget` said otherwise."""
+    return _budget or cores()
+
+
+def set_thread_budget(threads: int) -> None:
+    global _budget
+    _budget = threads
+    cv2.setNumThreads(threads if threads > 1 else 0)  # 0 is the only limit that macOS obeys
 
 
 def map_ahead(

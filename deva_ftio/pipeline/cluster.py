@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.pipeline.workers import Call, Failure, Result, attempt, settle_in
+from deva_ftio.pipeline.workers import Call, Failure, Result, attempt, prepare_process
 
 
 def run_on_ray(
@@ -37,5 +37,5 @@ def run_on_ray(
 
 
 def _work(job: Callable[[], Result], threads: int) -> Result | Failure:
-    settle_in(threads)
+    prepare_process(threads)
     return attempt(job)

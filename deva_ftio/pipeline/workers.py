@@ -1,22 +1,26 @@
-"""Running a job on each video: here, or in worker processes. One that fails stops no other."""
+"""Running a job on each video: here, or in worker processes. One that fails stops no other.
+
+Each worker has a pipe of its own, which only the calling thread reads. So a worker can be killed
+at any moment, even halfway through a message, which would hang the standard library's pools.
+"""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain
-from typing import NoReturn, TypeVar
+from multiprocessing.connection import Connection, wait
+from typing import Any, Generic, NoReturn, TypeVar
 
-import cv2
 import numpy as np
 
 from deva_ftio.core.errors import FtioError, describe
+from deva_ftio.core.threads import cores as cores
+from deva_ftio.core.threads import set_thread_budget, thread_budget
 
 Result = TypeVar("Result")
 
@@ -32,14 +36,9 @@ class Failure:
 Call = tuple[str, Callable[[], Result]]  # a video's name, and its job, which must pickle
 
 
-def cores() -> int:
-    """Those that this process may use, within its affinity and its container's quota."""
-    return cv2.getNumberOfCPUs()
-
-
-def settle_in(threads: int) -> None:
-    """Prepare this process for work on frames."""
-    cv2.setNumThreads(threads)
+def prepare_process(threads: int) -> None:
+    """Set this process up for work on frames."""
+    set_thread_budget(threads)
     # glibc hands each freed frame back to the system, and faulting it in again costs a quarter of
     # a run. Freeing one block just under 32 MB makes it keep them: see M_MMAP_THRESHOLD in mallopt.
     np.empty(31 << 20, np.uint8)
@@ -53,7 +52,7 @@ def attempt(job: Callable[[], Result]) -> Result | Failure:
 
 
 def run_here(calls: Iterable[Call[Result]], threads: int) -> Iterator[tuple[str, Result | Failure]]:
-    settle_in(threads)
+    prepare_process(threads)
     return ((name, attempt(job)) for name, job in calls)
 
 
@@ -65,69 +64,108 @@ def run_in_workers(
     if processes == 1:
         yield from run_here(calls, budget)
         return
-    remaining = iter(calls)
-    while (first := next(remaining, None)) is not None:
-        lost = yield from _drain(chain([first], remaining), processes, budget // processes)
-        # A worker that dies takes the pool with it. Alone, each job shows whether it was the cause.
-        for name, job in lost:
-            if (yield from _drain([(name, job)], 1, budget)):
-                yield name, Failure("Its worker died, perhaps for want of memory; try workers=1.")
+    lost = yield from _run_pool(calls, processes, budget // processes)
+    for name, job in lost:  # Alone, a job has all of the memory.
+        if (yield from _run_pool([(name, job)], 1, budget)):
+            yield name, Failure("Its worker died, perhaps for want of memory; try workers=1.")
 
 
-def _drain(
+def _run_pool(
     calls: Iterable[Call[Result]], processes: int, threads: int
 ) -> Generator[tuple[str, Result | Failure], None, list[Call[Result]]]:
-    """Yield the results of one pool, and return the calls that were lost if it broke."""
-    running: dict[Future[Result | Failure], Call[Result]] = {}
+    """Yield the results, and return the calls whose workers died."""
+    workers: list[_Worker[Result]] = []
     lost: list[Call[Result]] = []
 
-    def collect(down_to: int) -> Iterator[tuple[str, Result | Failure]]:
-        while finished := wait(
-            running, None if len(running) > down_to else 0, FIRST_COMPLETED
-        ).done:
-            for future in finished:
-                call = running.pop(future)
-                if isinstance(future.exception(), BrokenProcessPool):
-                    lost.append(call)
-                else:
-                    yield call[0], future.result()
-
-    with _pool(processes, threads) as pool:
-        for call in calls:
+    def collect() -> Iterator[tuple[str, Result | Failure]]:
+        for pipe in wait([worker.pipe for worker in workers if worker.call]):
+            worker = next(worker for worker in workers if worker.pipe is pipe)
+            call = worker.call
+            assert call is not None
             try:
-                running[pool.submit(attempt, call[1])] = call
-            except BrokenProcessPool:
+                result = worker.receive()
+            except (EOFError, OSError):
                 lost.append(call)
-            yield from collect(down_to=processes)
-            if lost:
-                break
-        yield from collect(down_to=0)
+                workers.remove(worker)
+                worker.stop()
+            else:
+                yield call[0], result
+
+    try:
+        for call in calls:
+            if len(workers) == processes and all(worker.call for worker in workers):
+                yield from collect()
+            if all(worker.call for worker in workers):
+                with _ctrl_c_deferred():
+                    workers.append(_Worker(threads))
+            next(worker for worker in workers if not worker.call).send(call)
+        while any(worker.call for worker in workers):
+            yield from collect()
+    finally:
+        for worker in workers:
+            worker.stop()
     return lost
 
 
-@contextmanager
-def _pool(processes: int, threads: int) -> Iterator[ProcessPoolExecutor]:
-    # Forking starts in no time, but a copy of torch's or Ray's threads would hang.
-    has_threads = {"torch", "ray"} & sys.modules.keys()
-    would_fork = multiprocessing.get_start_method() == "fork"
-    context = multiprocessing.get_context("spawn" if has_threads and would_fork else None)
-    before, others = cv2.getNumThreads(), set(multiprocessing.active_children())
-    cv2.setNumThreads(before if has_threads else 1)
-    with ProcessPoolExecutor(processes, context, _start_worker, (threads,)) as pool:
+class _Worker(Generic[Result]):
+    def __init__(self, threads: int) -> None:
+        # Forking starts in no time, but a copy of torch's, Ray's or a server's threads would hang.
+        has_threads = {"torch", "ray", "uvicorn"} & sys.modules.keys()
+        would_fork = multiprocessing.get_start_method() == "fork"
+        context: Any = multiprocessing.get_context("spawn" if has_threads and would_fork else None)
+        self.call: Call[Result] | None = None  # that it is busy with
+        self.pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(far_end, threads), daemon=True)
+        budget = thread_budget()
+        set_thread_budget(1)  # ends OpenCV's threads, which a fork would not copy
         try:
-            yield pool
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            raise
+            self._process.start()
         finally:
-            cv2.setNumThreads(before)
+            far_end.close()
+            set_thread_budget(budget)
+
+    def send(self, call: Call[Result]) -> None:
+        self.call = call
+        with suppress(OSError):  # it has died, which `receive` will report
+            self.pipe.send(call[1])
+
+    def receive(self) -> Result | Failure:
+        self.call = None
+        result, trace = self.pipe.recv()
+        if trace:
+            raise RuntimeError(f"A worker failed.\n{trace}")
+        return result
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
 
 
-def _start_worker(threads: int) -> None:
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """So that no worker is interrupted before it ignores Ctrl-C, or before it is on our list."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _serve(pipe: Connection, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    settle_in(threads)
+    prepare_process(threads)
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            job = pipe.recv()
+            try:
+                pipe.send((attempt(job), None))
+            except Exception:
+                pipe.send((None, traceback.format_exc()))
 
 
 def _die_with_parent() -> None:
