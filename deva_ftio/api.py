@@ -20,7 +20,8 @@ from deva_ftio.scoring.results import Scores
 from deva_ftio.stages.consistency import propagate
 from deva_ftio.stages.consistency.settings import ConsistencySettings
 from deva_ftio.stages.linking.settings import LinkingSettings
-from deva_ftio.stages.methods import MethodSettings, Outcome, apply_method
+from deva_ftio.stages.methods import Clip, MethodSettings, apply_method
+from deva_ftio.stages.outcome import Outcome
 from deva_ftio.stages.selection import SelectionSettings
 
 Masks = Tracks | Iterable[ArrayLike]
@@ -35,7 +36,7 @@ def select(
 ) -> Tracks:
     """Keep the `max_objects` best by C = N + αS (FTIO, equation 4), with ids in rank order."""
     rule = SelectionSettings(alpha=alpha, max_objects=max_objects, criterion=criterion)
-    return apply_method(_renumbered(proposals), [], MethodSettings("os", rule)).tracks
+    return apply_method(Clip(_renumbered(proposals)), MethodSettings("os", rule)).tracks
 
 
 def make_consistent(
@@ -108,7 +109,7 @@ def _apply(
 ) -> Outcome:
     tracks = _renumbered(proposals)
     _check_pictures(tracks, pictures)
-    return apply_method(tracks, pictures, settings, cuts=cuts)
+    return apply_method(Clip(tracks, pictures, lambda: cuts), settings)
 
 
 def _renumbered(masks: Masks) -> Tracks:

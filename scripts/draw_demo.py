@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from deva_ftio.io.demo import demo_proposals, demo_video
 from deva_ftio.outputs.painting import paint
 from deva_ftio.scoring.matching import score_video
-from deva_ftio.stages.methods import Method, MethodSettings, apply_method
+from deva_ftio.stages.methods import Clip, Method, MethodSettings, apply_method
 
 TITLES: dict[Method, str] = {"deva_cut": "DEVA's cut", "os": "Selection", "ftio": "FTIO"}
 FRAMES = {10: "the roof splits off", 21: "the ball is lost"}
@@ -20,7 +20,7 @@ def main(path: str) -> None:
     figure = Figure((10, 4.1), layout="constrained")
     grid = figure.subplots(len(FRAMES), len(TITLES), subplot_kw={"xticks": [], "yticks": []})
     for column, (method, title) in zip(grid.T, TITLES.items(), strict=True):
-        tracks = apply_method(demo_proposals(), video.frames, MethodSettings(method)).tracks
+        tracks = apply_method(Clip(demo_proposals(), video.frames), MethodSettings(method)).tracks
         scores = score_video(tracks, truth)
         # The scenery is kept too, but only the masks that are scored are shown.
         matched = tracks.keep([(one.proposal or 0) * (one.j.mean > 1) for one in scores.objects])

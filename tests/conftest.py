@@ -34,6 +34,11 @@ NEEDS = {
     "sam2": (lambda: installed("torch", "torchvision", "transformers"), "the sam2 extra"),
     "guide": (lambda: installed("torch", "timm"), "the guide extra"),
     "gpu": (has_gpu, "a CUDA device"),
+    "ffmpeg": (lambda: shutil.which("ffmpeg"), "the ffmpeg program on PATH"),
+    "consumers": (
+        lambda: installed("supervision", "datumaro", "motmetrics", "pandas"),
+        "the test-exports extra",
+    ),
     "browser": (lambda: shutil.which("chromium"), "Chromium on PATH"),
 }
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from deva_ftio.pipeline.workers import cores
+from deva_ftio.core.threads import cores
 
 
 @contextmanager

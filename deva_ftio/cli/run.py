@@ -22,9 +22,11 @@ def main() -> None:
 def _run(settings: RunSettings, out: Path) -> None:
     # Imported here, so that --help and a misspelt key do not wait for them.
     from deva_ftio.cli.summary import print_summary
+    from deva_ftio.outputs.folder import refuse_nested
     from deva_ftio.pipeline.plan import make_plan
     from deva_ftio.pipeline.run import run
 
+    refuse_nested(out)
     result = run(make_plan(settings), out)
     if result.videos:
         print_summary(settings, result, out)

@@ -1,5 +1,6 @@
 """What a run prints when it ends."""
 
+import textwrap
 from pathlib import Path
 
 from deva_ftio.cli.printing import print_table
@@ -39,12 +40,15 @@ def print_summary(settings: RunSettings, result: RunResult, out: Path) -> None:
         print(f"A subset: {len(videos)} of the {dataset.listed} videos of {dataset.name}.")
     if dataset.is_davis and not (out / SUBMISSION).exists():
         print(f"No {SUBMISSION}: it takes every video of the set, with at most 20 objects each.")
-    most = max(len(video.account.proposals) for video in videos.values())
+    most = max(len(video.summary.proposals) for video in videos.values())
     if dataset.is_davis and most <= settings.selection.limit:
         print(
             f"Selection had nothing to drop: no video has more than {most} proposals. "
             "If these masks were already cut, use the tracker's unlimited ones."
         )
+    if result.set_aside:
+        names = textwrap.shorten(", ".join(result.set_aside), 80, placeholder=" and others")
+        print(f"The earlier results of {names} are now in {result.earlier}.")
     print(f"Results: {out}")
     if settings.report:
         print(f"Report:  {out / REPORT}")
@@ -53,12 +57,12 @@ def print_summary(settings: RunSettings, result: RunResult, out: Path) -> None:
 
 
 def _counts(video: VideoResult) -> list[object]:
-    account = video.account
-    kept = sum(proposal.kept for proposal in account.proposals)
+    summary = video.summary
+    kept = sum(proposal.kept for proposal in summary.proposals)
     return [
-        account.frames,
-        len(account.proposals),
+        summary.frames,
+        len(summary.proposals),
         kept,
-        len(account.joins),
-        len(account.corrections),
+        len(summary.joins),
+        len(summary.corrections),
     ]

@@ -34,9 +34,9 @@ from deva_ftio.experiments.sweeps.rows import (
     write_table,
 )
 from deva_ftio.io.files import write_atomically
-from deva_ftio.outputs.folder import open_out
+from deva_ftio.outputs.folder import SWEEP, open_out
 from deva_ftio.pipeline.plan import make_plan
-from deva_ftio.pipeline.run import KIND, is_done, run
+from deva_ftio.pipeline.run import is_done, run
 from deva_ftio.pipeline.settings import RunSettings
 
 PLOT = "sweep.png"
@@ -64,7 +64,7 @@ def _sweep_in(out: Path, arguments: Arguments) -> None:
         # The launcher would set a size, with which Ray refuses to join a running cluster.
         arguments.overrides.append(f"+{store}=null")
     jobs = _expand(arguments.overrides)
-    with open_out(out, KIND, inputs) as folder:
+    with open_out(out, SWEEP, inputs) as folder:
         folder.claim([TABLE, PLOT])
         folder.reserve(str(number) for number in range(len(jobs)))
         scratch, job_count = folder.scratch, len(jobs)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,6 +12,9 @@ from filelock import FileLock, Timeout
 from deva_ftio.core.digests import digest_of_files
 from deva_ftio.core.errors import FtioError
 from deva_ftio.io.files import write_atomically
+
+# Each kind of command keeps a ledger of its own, and so never removes what another one wrote.
+RUN, SWEEP, TABLES = "run", "sweep", "tables"
 
 _PRIVATE = ".deva_ftio"
 _VOUCH_FOR_THE_REST = ("submission.zip", "scores.json", "run.json")
@@ -31,12 +34,10 @@ class OutFolder:
         self.path = path
         self.staging = path / _PRIVATE / "staging"
         self.scratch = path / _PRIVATE / "scratch"  # for what is not to be published
-        self._kind = kind
+        self.earlier = path / _PRIVATE / "earlier"  # for results that a later run displaced
         self._inputs = list(inputs)
         self._ledger_file = path / _PRIVATE / f"{kind}.json"
-        self._ledger = _Ledger()
-        with suppress(FileNotFoundError, msgspec.DecodeError):
-            self._ledger = msgspec.json.decode(self._ledger_file.read_bytes(), type=_Ledger)
+        self._ledger = _read_ledger(self._ledger_file)
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse, before the work is done, if writing these would harm a file that is not ours."""
@@ -56,22 +57,36 @@ class OutFolder:
     def is_intact(self) -> bool:
         return bool(self._ledger.files) and all(map(self._is_ours, self._ledger.files))
 
-    def publish(self, nested: Iterable[str] = ()) -> None:
-        """Replace the earlier run by what is staged, keeping the runs in the folders `nested`."""
+    def published(self) -> list[str]:
+        """The files that the earlier run of this kind left."""
+        return list(self._ledger.files)
+
+    def publish(
+        self,
+        nested: Iterable[str] = (),
+        *,
+        keep: Callable[[str], bool] = lambda name: False,
+        set_aside: Callable[[str], bool] = lambda name: False,
+    ) -> None:
+        """Replace the earlier run by what is staged, keeping the runs in the folders `nested`.
+
+        Earlier files for which `keep` holds stay, and those for `set_aside` move to `earlier`.
+        """
         staged = {
             file.relative_to(self.staging).as_posix(): [digest_of_files([file])]
             for file in self.staging.rglob("*")
             if file.is_file()
         }
         self.claim(staged)
-        old, new = self._ledger, _Ledger(staged, list(nested))
+        old = self._ledger
+        kept = {name: old.files[name] for name in old.files.keys() - staged.keys() if keep(name)}
+        new = _Ledger(kept | staged, list(nested))
         # Until the last line, either run's files may be found here, and both count as ours.
         both = {name: old.files.get(name, []) + staged.get(name, []) for name in old.files | staged}
         self._save(_Ledger(both, old.nested + new.nested))
-        self._remove(old.files, set(old.nested).difference(new.nested))
-        for name in sorted(staged, key=_arrival):
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(self.staging / name, self.path / name)
+        self._remove(old.files.keys() - kept.keys(), set_aside)
+        self._remove_runs(set(old.nested).difference(new.nested))
+        _move(sorted(staged, key=_arrival), self.staging, self.path)
         self._save(new)
 
     def check_replaceable(self) -> None:
@@ -81,19 +96,27 @@ class OutFolder:
         for folder in {name.rpartition("/")[0] or name for name in names}:
             refuse_inside(self.path / folder, self._inputs, "out")
 
-    def _remove(self, files: Iterable[str], nested: Iterable[str]) -> None:
+    def _remove(self, files: Iterable[str], set_aside: Callable[[str], bool]) -> None:
         names = [name for name in sorted(files, key=_arrival, reverse=True) if self._is_ours(name)]
         for name in names:
-            (self.path / name).unlink()
+            if set_aside(name):
+                _move([name], self.path, self.earlier)
+            else:
+                (self.path / name).unlink()
         for folder in sorted(
             {up for name in names for up in Path(name).parents[:-1]}, reverse=True
         ):
             with suppress(OSError):  # it holds files of the user's
                 (self.path / folder).rmdir()
+
+    def _remove_runs(self, nested: Iterable[str]) -> None:
+        """Set aside the jobs that this sweep did not run, or that failed this time."""
         for name in filter(_stays_inside, nested):
             if (self.path / name / _PRIVATE).is_dir():
-                with open_out(self.path / name, self._kind, self._inputs) as run:
-                    run.publish()
+                with open_out(self.path / name, RUN, self._inputs) as run:
+                    run.earlier = self.earlier / name
+                    shutil.rmtree(run.earlier, ignore_errors=True)
+                    run.publish(set_aside=lambda name: True)
                 shutil.rmtree(run.path / _PRIVATE)
                 with suppress(OSError):
                     run.path.rmdir()
@@ -121,6 +144,7 @@ def open_out(path: Path, kind: str, inputs: Iterable[Path]) -> Iterator[OutFolde
     except Timeout:
         raise FtioError(f"Another run is writing to {path}; wait, or choose another out.") from None
     with lock:
+        _rename_shared_ledger(path)
         out = OutFolder(path, kind, inputs)
         out.check_replaceable()
         for folder in (out.staging, out.scratch):
@@ -132,6 +156,18 @@ def open_out(path: Path, kind: str, inputs: Iterable[Path]) -> Iterator[OutFolde
             shutil.rmtree(out.staging, ignore_errors=True)
 
 
+def refuse_nested(path: Path) -> None:
+    """A run in the place of a sweep's job would stand under that job's row in the table."""
+    path = path.resolve()
+    for parent in path.parents[:2]:
+        for file in (parent / _PRIVATE).glob("*.json"):
+            if path.relative_to(parent).as_posix() in _read_ledger(file).nested:
+                raise FtioError(
+                    f"{path} holds a job of the sweep or the tables in {parent}; "
+                    "choose another out."
+                )
+
+
 def refuse_inside(path: Path, inputs: Iterable[Path], override: str) -> None:
     resolved = path.resolve()
     for given in inputs:
@@ -140,6 +176,26 @@ def refuse_inside(path: Path, inputs: Iterable[Path], override: str) -> None:
                 f"{path} would be written, but it is or lies in the input {given}; "
                 f"give {override}= another folder."
             )
+
+
+def _read_ledger(file: Path) -> _Ledger:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        return msgspec.json.decode(file.read_bytes(), type=_Ledger)
+    return _Ledger()
+
+
+def _rename_shared_ledger(path: Path) -> None:
+    """Format 1 kept the ledger of a sweep or of tables under a run's name."""
+    file = path / _PRIVATE / f"{RUN}.json"
+    if file.exists() and (nested := _read_ledger(file).nested):
+        file.replace(file.with_stem(SWEEP if nested[0].isdigit() else TABLES))
+
+
+def _move(names: list[str], source: Path, target: Path) -> None:
+    for folder in {name.rpartition("/")[0] for name in names}:
+        (target / folder).mkdir(parents=True, exist_ok=True)
+    for name in names:
+        shutil.move(f"{source}/{name}", f"{target}/{name}")
 
 
 def _stays_inside(name: str) -> bool:

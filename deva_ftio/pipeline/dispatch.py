@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
-import cv2
-
+from deva_ftio.core.threads import cores, set_thread_budget
 from deva_ftio.io.cache import PROPOSALS, Cache
 from deva_ftio.io.video import Video
 from deva_ftio.pipeline.cluster import run_on_ray
@@ -13,7 +12,7 @@ from deva_ftio.pipeline.plan import Plan
 from deva_ftio.pipeline.proposals import fetch_proposals, make_source
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.pipeline.video_job import VideoJob, VideoResult
-from deva_ftio.pipeline.workers import Call, Failure, attempt, cores, run_here, run_in_workers
+from deva_ftio.pipeline.workers import Call, Failure, attempt, run_here, run_in_workers
 from deva_ftio.sources.base import Source
 
 Finished = Iterator[tuple[str, VideoResult | Failure]]
@@ -62,10 +61,14 @@ def _tracked_here(
         if not isinstance(key, Failure) and not cache.holds(PROPOSALS, key)
     ]
     if untracked:
-        cv2.setNumThreads(budget)
+        set_thread_budget(budget)
         attempt(partial(source.announce, untracked))
-    for video in videos:
-        proposals = attempt(partial(fetch_proposals, source, video, cache))
+    for video, key in zip(videos, keys, strict=True):
+        proposals = (
+            key
+            if isinstance(key, Failure)
+            else attempt(partial(fetch_proposals, source, video, cache, key))
+        )
         video.frames.close()
         if isinstance(proposals, Failure):
             yield video.name, proposals.throw

@@ -12,6 +12,7 @@ from deva_ftio.sources.base import Source
 from deva_ftio.sources.demo import DemoSource
 from deva_ftio.sources.deva.settings import DevaSettings
 from deva_ftio.sources.masks import MasksSettings, MasksSource
+from deva_ftio.sources.none import NoneSettings, NoneSource
 from deva_ftio.sources.sam2.settings import Sam2Settings
 
 
@@ -37,14 +38,19 @@ def make_source(settings: RunSettings, *, is_only_video: bool) -> Source:
             from deva_ftio.sources.sam2.source import Sam2Source
 
             return Sam2Source(settings.source, settings.hardware)
+        case NoneSettings():
+            return NoneSource()
     return DemoSource(is_demo_dataset=isinstance(settings.dataset, Demo))
 
 
-def fetch_proposals(source: Source, video: Video, cache: Cache) -> Proposals:
-    fingerprint = source.fingerprint(video)
+def fetch_proposals(
+    source: Source, video: Video, cache: Cache, fingerprint: str | None = None
+) -> Proposals:
+    """Give the source's `fingerprint` of the video if it is at hand, since it reads every input."""
+    key = fingerprint or source.fingerprint(video)
 
     def make() -> Proposals:
         start = time.perf_counter()
-        return Proposals(source.proposals(video), fingerprint, time.perf_counter() - start)
+        return Proposals(source.proposals(video), key, time.perf_counter() - start)
 
-    return cache.fetch(PROPOSALS if source.is_tracker else "read", fingerprint, Proposals, make)
+    return cache.fetch(PROPOSALS if source.is_tracker else "read", key, Proposals, make)

@@ -17,6 +17,7 @@ from deva_ftio.pipeline.video_job import VideoResult, input_digests
 
 RECORD = "run.json"
 
+_CHANGE_NOTHING = ("out", "workers", "cache", "cache_gigabytes", "ray")
 _LIBRARIES = ("deva-ftio", "numpy", "scipy", "pillow", "scikit-image", "av", "hydra-core")
 _NETWORK_LIBRARIES = ("torch", "transformers", "deva", "pulp")
 
@@ -44,13 +45,20 @@ def write_record(
     write_json(path, record)
 
 
+def has_settings(path: Path, plan: Plan) -> bool:
+    """Whether the record is of a run of this code with these settings, the machine's aside."""
+    try:
+        record = msgspec.json.decode(path.read_bytes())
+    except FileNotFoundError:
+        return False
+    ours = plan.settings.as_plain() | {key: record["config"].get(key) for key in _CHANGE_NOTHING}
+    return (record["config"], record["code"]) == (ours, code_digest())
+
+
 def describes(path: Path, plan: Plan) -> bool:
     """Whether the record is of a complete run of this code, with these settings and inputs."""
     try:
-        record = msgspec.json.decode(path.read_bytes())
-        config = plan.settings.as_plain() | {"workers": record["config"]["workers"]}
-        same_run = (record["config"], record["code"]) == (config, code_digest())
-        return same_run and record["inputs"] == {
+        return has_settings(path, plan) and msgspec.json.decode(path.read_bytes())["inputs"] == {
             video.name: input_digests(video, plan.source.fingerprint(video))
             for video in plan.dataset.videos
         }

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from deva_ftio.core.errors import refuse_if
 from deva_ftio.io.cache import Cache
 from deva_ftio.io.video import Dataset
-from deva_ftio.outputs.folder import OutFolder, open_out
+from deva_ftio.outputs.folder import RUN, OutFolder, open_out
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.outputs.objects import OBJECTS
 from deva_ftio.outputs.report.page import MOST_VIDEOS, REPORT, Section, worst_first, write_report
@@ -19,16 +19,16 @@ from deva_ftio.outputs.scores import score_files, write_scores
 from deva_ftio.outputs.submission import SUBMISSION, write_submission
 from deva_ftio.outputs.youtube_vis import YOUTUBE_VIS, write_youtube_vis
 from deva_ftio.pipeline.dispatch import dispatch
+from deva_ftio.pipeline.earlier import publish_over_earlier
 from deva_ftio.pipeline.plan import Plan
 from deva_ftio.pipeline.record import RECORD, describes, write_record
-from deva_ftio.pipeline.video_job import VideoJob, VideoResult, files_of
+from deva_ftio.pipeline.video_job import VideoJob, VideoResult, files_of, remove_files_of
 from deva_ftio.pipeline.workers import Failure
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
 from deva_ftio.scoring.results import Scores
 from deva_ftio.stages.methods import Method
 
-KIND = "run"  # of `out` folder
-
+KIND = "tables"
 _TRIM_EVERY = 20  # seconds
 
 
@@ -37,6 +37,8 @@ class RunResult:
     dataset: Dataset
     videos: dict[str, VideoResult]  # in the dataset's order
     failures: dict[str, str]
+    set_aside: tuple[str, ...] = ()  # videos of an earlier run, whose files are now in `earlier`
+    earlier: Path | None = None
 
     def scores(self, method: Method) -> Scores | None:
         scored = (video.scores[method] for video in self.videos.values() if video.scores)
@@ -57,9 +59,9 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
     Without `reuse_results` only a tracker's proposals come from the cache, for true timings.
     """
     start, settings = time.perf_counter(), plan.settings
-    cache = Cache(settings.cache, settings.cache_gigabytes)
+    cache = settings.open_cache()
     results_cache = cache if reuse_results else Cache(None)
-    with open_out(out, KIND, plan.inputs) as folder:
+    with open_out(out, RUN, plan.inputs) as folder:
         folder.claim(_planned_files(plan, folder))
         videos = plan.dataset.videos
         job = VideoJob(settings, folder.staging, results_cache, frames_to_show(len(videos)))
@@ -73,10 +75,10 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
         ):
             if isinstance(outcome, Failure):
                 failures[name] = outcome.message
-                job.discard(name)
+                remove_files_of(name, folder.staging)
                 continue
             scores = outcome.scores.get(settings.method)
-            shown = worst_first([*shown, Section(name, outcome.account, scores, outcome.previews)])
+            shown = worst_first([*shown, Section(name, outcome.summary, scores, outcome.previews)])
             del shown[MOST_VIDEOS:]
             finished[name] = replace(outcome, previews=[])
             if time.perf_counter() - trimmed > _TRIM_EVERY:
@@ -89,13 +91,14 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
             _write_summaries(folder.staging, plan, result, shown)
             seconds = time.perf_counter() - start
             write_record(folder.staging / RECORD, plan, in_order, result.failures, seconds)
-            folder.publish()
+            moved = publish_over_earlier(folder, plan, finished)
+            result = replace(result, set_aside=moved, earlier=folder.earlier)
     return result
 
 
 def is_done(plan: Plan, out: Path) -> bool:
     """Whether `out` already holds, untouched, what this plan would leave."""
-    return OutFolder(out, KIND, plan.inputs).is_intact() and describes(out / RECORD, plan)
+    return OutFolder(out, RUN, plan.inputs).is_intact() and describes(out / RECORD, plan)
 
 
 def _planned_files(plan: Plan, folder: OutFolder) -> Iterator[str]:
@@ -114,7 +117,7 @@ def _planned_files(plan: Plan, folder: OutFolder) -> Iterator[str]:
 
 def _write_summaries(staging: Path, plan: Plan, result: RunResult, shown: list[Section]) -> None:
     settings, dataset, videos = plan.settings, plan.dataset, result.videos
-    write_json(staging / OBJECTS, {name: video.account for name, video in videos.items()})
+    write_json(staging / OBJECTS, {name: video.summary for name, video in videos.items()})
     if scores := result.scores(settings.method):
         write_scores(staging, scores, dataset, "unsupervised")
     masks = {name: video.masks for name, video in videos.items()}

@@ -1,45 +1,45 @@
 """All that `deva-ftio` takes. `docs/overrides.md` explains each."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta
 
-from deva_ftio.core.settings import Count, NonNegative
 from deva_ftio.io.dataset_settings import DatasetSettings, Demo
-from deva_ftio.io.files import default_cache_folder
-from deva_ftio.networks.hardware import DeviceName, Hardware
 from deva_ftio.networks.sam2.settings import RetrackSettings
+from deva_ftio.pipeline.machine import MachineSettings
 from deva_ftio.sources.demo import DemoSettings
 from deva_ftio.sources.deva.settings import DevaSettings
 from deva_ftio.sources.masks import MasksSettings
+from deva_ftio.sources.none import NoneSettings
 from deva_ftio.sources.sam2.settings import Sam2Settings
+from deva_ftio.stages.consistency.settings import ConsistencySettings
+from deva_ftio.stages.linking.settings import LinkingSettings
 from deva_ftio.stages.methods import Method, MethodSettings
+from deva_ftio.stages.selection import SelectionSettings, for_video
 
-SourceSettings = DemoSettings | MasksSettings | DevaSettings | Sam2Settings
+SourceSettings = DemoSettings | MasksSettings | DevaSettings | Sam2Settings | NoneSettings
 
 
-class RunSettings(MethodSettings, frozen=True):
+class RunSettings(MachineSettings, frozen=True):
     dataset: DatasetSettings = Demo()
     source: SourceSettings = DemoSettings()
-    retrack: Literal["none", "sam2"] = "none"
+
+    method: Method = MethodSettings().method  # how objects are chosen and repaired
+    selection: SelectionSettings = SelectionSettings()
+    consistency: ConsistencySettings = ConsistencySettings()
+    linking: LinkingSettings = LinkingSettings()
+    retrack: Literal["none", "sam2"] = "none"  # track the best objects again after the method
     retracking: RetrackSettings = RetrackSettings()
 
-    out: Path | None = None
-    score: bool = True
-    compare: tuple[Method, ...] = ()  # also scored, for the closing table
-    report: bool = True
-    overlay: bool = False
-    youtube_vis: bool = False
-    save_proposals: bool = False
+    score: bool = True  # wherever there is truth
+    compare: tuple[Method, ...] = ()  # other methods to score on the same proposals
+    report: bool = True  # write report.html
+    overlay: bool = False  # write an mp4 of each video with its masks painted on
+    youtube_vis: bool = False  # write the tracks in YouTube-VIS's JSON
+    save_proposals: bool = False  # write the unlimited proposals, for source=masks
 
-    cache: Path | None = field(default_factory=default_cache_folder)
-    cache_gigabytes: NonNegative = 20
-    workers: Count | None = None  # cores to use; None is all
     ray: Annotated[str, Meta(min_length=1)] | None = None  # the address of a Ray cluster
-    device: DeviceName = "auto"
-    precision: Literal["full", "mixed"] = "full"
 
-    @property
-    def hardware(self) -> Hardware:
-        return Hardware(self.device, mixed_precision=self.precision == "mixed")
+    def method_settings(self, video: str) -> MethodSettings:
+        rule = for_video(self.selection, video)
+        return MethodSettings(self.method, rule, self.consistency, self.linking)

@@ -7,35 +7,37 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.core.truth import Truth
 from deva_ftio.io.cache import Cache
 from deva_ftio.io.video import Video
-from deva_ftio.outputs.objects import Account, account_for
+from deva_ftio.outputs.objects import VideoSummary, summarise
 from deva_ftio.outputs.pngs import write_long_ids, write_masks
 from deva_ftio.outputs.report.previews import Preview, make_previews
 from deva_ftio.outputs.submission import Expected
 from deva_ftio.outputs.youtube_vis import EncodedVideo, encode_video
 from deva_ftio.pipeline.proposals import Proposals, fetch_proposals
+from deva_ftio.pipeline.segmentation import automatic_outcome, cuts_of, outcome_of
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import Scores
 from deva_ftio.sources.base import Source
-from deva_ftio.stages.methods import Method, Outcome, apply_method
-from deva_ftio.stages.selection import for_video
+from deva_ftio.stages.methods import Method
 
 
 @dataclass(frozen=True)
 class VideoResult:
-    account: Account
+    summary: VideoSummary
     masks: Expected
     scores: dict[Method, Scores]  # of the run's method, and of those it is compared with
     previews: list[Preview]
     youtube_vis: EncodedVideo | None
     digests: dict[str, str]
     seconds: dict[str, float]
+
+    @property
+    def account(self) -> VideoSummary:
+        return self.summary
 
 
 def input_digests(video: Video, fingerprint: str) -> dict[str, str]:
@@ -52,6 +54,12 @@ def files_of(video: str) -> dict[str, str]:
         "proposals": f"proposals/{video}",
         "overlay": f"overlays/{video}.mp4",
     }
+
+
+def remove_files_of(video: str, folder: Path) -> None:
+    for name in files_of(video).values():
+        shutil.rmtree(folder / name, ignore_errors=True)
+        (folder / name).unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
@@ -72,35 +80,21 @@ class VideoJob:
         try:
             return self._run(video, proposals)
         except BaseException:
-            self.discard(video.name)
+            remove_files_of(video.name, self.staging)
             raise
         finally:
             video.frames.close()
 
-    def discard(self, video: str) -> None:
-        """Remove what a job that failed had staged."""
-        for name in files_of(video).values():
-            shutil.rmtree(self.staging / name, ignore_errors=True)
-            (self.staging / name).unlink(missing_ok=True)
-
     def _run(self, video: Video, proposals: Proposals) -> VideoResult:
         settings, frames = self.settings, video.frames
-        settings = replace(settings, selection=for_video(settings.selection, video.name))
         seconds = {"source": proposals.seconds}
         digests = input_digests(video, proposals.fingerprint)
         with _timed(seconds, "method"):
-            outcome = self._apply(video, proposals, settings)
-            result = self._retrack(video, outcome.tracks).resized(frames.input_shape)
+            outcome = automatic_outcome(video, proposals, settings, self.cache)
+            result = outcome.tracks.resized(frames.input_shape)
         with _timed(seconds, "scoring"):
             truth = self._truth(video, digests)
-            scores = {}
-            for method in dict.fromkeys((*settings.compare, settings.method)) if truth else ():
-                tracks = result
-                if method != settings.method:
-                    other = self._apply(video, proposals, replace(settings, method=method))
-                    tracks = other.tracks.resized(frames.input_shape)
-                assert truth is not None
-                scores[method] = score_video(tracks, truth, name=video.name)
+            scores = self._scores(video, proposals, result, truth) if truth else {}
         with _timed(seconds, "writing"):
             self._write(video, result, proposals.tracks)
             encoded = (
@@ -119,34 +113,27 @@ class VideoJob:
                     truth=truth,
                     scores=scores.get(settings.method),
                 )
-        account = account_for(proposals.tracks, outcome, settings, self._cuts(video, settings))
+        method = settings.method_settings(video.name)
+        summary = summarise(proposals.tracks, outcome, method, self._cuts(video))
         masks = Expected(frames.names, frames.input_shape, result.count)
-        return VideoResult(account, masks, scores, previews, encoded, digests, seconds)
+        return VideoResult(summary, masks, scores, previews, encoded, digests, seconds)
 
-    def _cuts(self, video: Video, settings: RunSettings) -> tuple[int, ...]:
+    def _cuts(self, video: Video) -> tuple[int, ...]:
+        settings = self.settings
         matters = settings.method in ("ftio", "ftio_plus") or settings.retrack != "none"
-        return video.cuts if matters else ()
+        return cuts_of(video, self.cache) if matters else ()
 
-    def _apply(self, video: Video, proposals: Proposals, settings: RunSettings) -> Outcome:
-        key, cuts = (proposals.fingerprint, video.frames.digest), self._cuts(video, settings)
-        return apply_method(
-            proposals.tracks, video.frames, settings, cuts=cuts, cache=self.cache, input_key=key
-        )
-
-    def _retrack(self, video: Video, tracks: Tracks) -> Tracks:
-        if self.settings.retrack == "none":
-            return tracks
-        from deva_ftio.networks.sam2.weights import fingerprint_on
-        from deva_ftio.stages.retrack import retrack
-
-        settings, hardware = self.settings.retracking, self.settings.hardware
-        key = (tracks.digest, video.frames.digest, video.cuts, fingerprint_on(settings, hardware))
-        return self.cache.fetch(
-            "retracked",
-            key,
-            Tracks,
-            lambda: retrack(tracks, video.frames, settings, hardware, cuts=video.cuts),
-        )
+    def _scores(
+        self, video: Video, proposals: Proposals, result: Tracks, truth: Truth
+    ) -> dict[Method, Scores]:
+        settings, scores = self.settings, {}
+        for method in dict.fromkeys((*settings.compare, settings.method)):
+            tracks = result
+            if method != settings.method:
+                other = outcome_of(method, video, proposals, settings, self.cache)
+                tracks = other.tracks.resized(video.frames.input_shape)
+            scores[method] = score_video(tracks, truth, name=video.name)
+        return scores
 
     def _truth(self, video: Video, digests: dict[str, str]) -> Truth | None:
         annotations, frames = video.annotations, video.frames

@@ -1,27 +1,28 @@
 """The methods: which stages run, from unlimited proposals to a result."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from deva_ftio.core.errors import FtioError
+from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.names import name_of
 from deva_ftio.core.pictures import Pictures
 from deva_ftio.core.settings import Settings
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.io.cache import Cache
 from deva_ftio.stages import selection
-from deva_ftio.stages.consistency.assess import Memo, settings_that_matter
-from deva_ftio.stages.consistency.propagate import Finding, Repair, make_consistent
+from deva_ftio.stages.consistency.assess import Memo
+from deva_ftio.stages.consistency.propagate import Repair, make_consistent
 from deva_ftio.stages.consistency.settings import ConsistencySettings
-from deva_ftio.stages.linking.link import Join, Linked, link
+from deva_ftio.stages.linking.link import Linked, link
 from deva_ftio.stages.linking.ranking import salient
 from deva_ftio.stages.linking.settings import LinkingSettings
+from deva_ftio.stages.outcome import Outcome
 from deva_ftio.stages.selection import SelectionSettings, label_of
 
-Method = Literal["deva_cut", "first20", "os", "ftio", "ftio_plus"]
+Method = Literal["deva_cut", "first20", "os", "ftio", "ftio_plus", "none"]
 
 
 class MethodSettings(Settings, frozen=True):
@@ -32,78 +33,100 @@ class MethodSettings(Settings, frozen=True):
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """Objects are named by their labels in `candidates`, everywhere but in `tracks`."""
+class Clip:
+    """A video's proposals and pictures, with the two costly stages that a method may run on them.
 
-    tracks: Tracks  # the result, with ids in rank order
-    candidates: Tracks  # what was chosen from: the proposals, after linking if there was any
-    kept: tuple[int, ...]  # the label behind each id; 0 for an id that DEVA's cut leaves unused
-    ranking: tuple[int, ...]  # all candidates, best first
-    saliency: tuple[float, ...] = ()  # by label
-    joins: tuple[Join, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    A caller that keeps their results overrides `link` and `repair`.
+    """
 
+    proposals: Tracks
+    pictures: Pictures = ()
+    find_cuts: Callable[[], Collection[int]] = tuple  # called only by the stages that need them
 
-def apply_method(
-    proposals: Tracks,
-    pictures: Pictures,
-    settings: MethodSettings,
-    *,
-    cuts: Collection[int] = (),
-    cache: Cache = Cache(None),
-    input_key: object = None,
-) -> Outcome:
-    """With a `cache`, `input_key` must identify the proposals and the pictures."""
-    rule, key = settings.selection, (input_key, sorted(cuts))
-    if settings.method == "ftio_plus":
-        linked = cache.fetch(
-            "linked",
-            (key, settings.linking),
-            Linked,
-            lambda: link(proposals, pictures, settings.linking, cuts=cuts),
+    def link(self, settings: LinkingSettings) -> Linked:
+        return link(self.proposals, self.pictures, settings, cuts=self.find_cuts())
+
+    def repair(
+        self, kept: Sequence[int], settings: ConsistencySettings, memo: Memo | None = None
+    ) -> Repair:
+        chosen, cuts = self.proposals.without_others(kept), self.find_cuts()
+        return make_consistent(
+            chosen, self.pictures, self.proposals, settings, cuts=cuts, memo=memo
         )
-        return _choose_salient(linked, settings)
+
+
+def apply_method(clip: Clip, settings: MethodSettings, *, room: int = MAX_OBJECTS) -> Outcome:
+    """`room` is the most objects that `max_objects="salient"` may keep."""
+    proposals, rule = clip.proposals, settings.selection
+    if settings.method == "none" or not proposals.count:
+        return _unchanged(proposals, rule)
     if settings.method == "deva_cut":
-        if rule.keep or rule.drop:
-            raise FtioError(
-                "method=deva_cut is fixed; selection.keep and drop need another method."
-            )
-        slots = _tuple(selection.deva_cut(proposals, rule.limit))
-        return Outcome(
-            proposals.keep(slots), proposals, slots, _tuple(selection.first_seen(proposals))
-        )
+        return _deva_cut(proposals, rule)
+    if settings.method == "ftio_plus":
+        return _ftio_plus(clip, settings, room)
     if settings.method == "first20":
-        ranking = _tuple(selection.first_seen(proposals))
+        ranking = selection.first_seen(proposals)
     else:
-        ranking = _tuple(selection.ranking(proposals, selection.criterion(proposals, rule)))
-    kept = selection.choose(ranking, ranking, rule)
-    if settings.method != "ftio":
-        return Outcome(proposals.keep(kept), proposals, kept, ranking)
+        ranking = selection.ranking(proposals, selection.criterion(proposals, rule))
+    limit = room if rule.classes and rule.max_objects == "salient" else rule.limit
+    kept, reasons = selection.choose(proposals, ranking, ranking, rule, limit)
+    if settings.method == "ftio":
+        repair = clip.repair(kept, settings.consistency)
+        return Outcome(
+            repair.tracks.keep(kept),
+            proposals,
+            kept,
+            ranking,
+            findings=repair.findings,
+            reasons=reasons,
+        )
+    return Outcome(proposals.keep(kept), proposals, kept, ranking, reasons=reasons)
 
-    def repair() -> Repair:
-        chosen = proposals.without_others(kept)
-        consistency = settings.consistency
-        with cache.growing("assessed", (key, settings_that_matter(consistency)), Memo) as memo:
-            return make_consistent(chosen, pictures, proposals, consistency, cuts=cuts, memo=memo)
 
-    # Rank plays no part in the repair, so settings that keep the same objects share it.
-    repaired = cache.fetch("repaired", (key, sorted(kept), settings.consistency), Repair, repair)
-    return Outcome(repaired.tracks.keep(kept), proposals, kept, ranking, findings=repaired.findings)
+def _unchanged(proposals: Tracks, rule: SelectionSettings) -> Outcome:
+    ranking = tuple(np.flatnonzero(proposals.appearances).tolist())
+    kept, reasons = selection.choose(proposals, ranking, ranking, rule, len(ranking))
+    slots = selection.by_source_id(proposals, kept)
+    return Outcome(proposals.keep(slots), proposals, slots, ranking, reasons=reasons)
 
 
-def _choose_salient(linked: Linked, settings: MethodSettings) -> Outcome:
-    rule, tracks = settings.selection, linked.tracks
-    for name in (*rule.keep, *rule.drop):
-        for join in linked.joins:
-            if label_of(name) == join.part and not tracks.appearances[join.part]:
-                raise FtioError(f"{name} was joined to {name_of(join.whole)}; name that instead.")
-    ranking = _tuple(selection.ranking(tracks, np.array(linked.saliency)))
-    wanted = (
-        salient(linked.saliency, settings.linking) if rule.max_objects == "salient" else ranking
+def _deva_cut(proposals: Tracks, rule: SelectionSettings) -> Outcome:
+    if rule.keep or rule.drop or rule.classes:
+        raise FtioError(
+            "method=deva_cut is fixed; selection.keep, drop and classes need another method."
+        )
+    slots = selection.deva_cut(proposals, rule.limit)
+    return Outcome(proposals.keep(slots), proposals, slots, selection.first_seen(proposals))
+
+
+def _ftio_plus(clip: Clip, settings: MethodSettings, room: int) -> Outcome:
+    rule, proposals = settings.selection, clip.proposals
+    if any(info.saliency is not None for info in proposals.info.values()):
+        # The source found whole objects, so there is nothing to join.
+        infos = [proposals.info_of(label) for label in range(proposals.count + 1)]
+        linked = Linked(proposals, tuple(info.saliency or 0 for info in infos), ())
+        subjects: Collection[int] = {label for label, info in enumerate(infos) if info.is_subject}
+    else:
+        linked = clip.link(settings.linking)
+        subjects = set(salient(linked.saliency, settings.linking))
+    _refuse_joined_names(linked, rule)
+    tracks = linked.tracks
+    by_saliency = selection.ranking(tracks, np.array(linked.saliency))
+    ranking = tuple(sorted(by_saliency, key=lambda label: label not in subjects))
+    wanted, limit = ranking, rule.limit
+    if rule.max_objects == "salient":
+        wanted, limit = tuple(one for one in ranking if rule.classes or one in subjects), room
+    kept, reasons = selection.choose(tracks, ranking, wanted, rule, limit)
+    return Outcome(
+        tracks.keep(kept), tracks, kept, ranking, linked.saliency, linked.joins, reasons=reasons
     )
-    kept = selection.choose(ranking, wanted, rule)
-    return Outcome(tracks.keep(kept), tracks, kept, ranking, linked.saliency, linked.joins)
 
 
-def _tuple(labels: np.ndarray) -> tuple[int, ...]:
-    return tuple(labels.tolist())
+def _refuse_joined_names(linked: Linked, rule: SelectionSettings) -> None:
+    named = {label_of(name) for name in (*rule.keep, *rule.drop)}
+    for join in linked.joins:
+        if join.part in named and not linked.tracks.appearances[join.part]:
+            part, whole = name_of(join.part), name_of(join.whole)
+            raise FtioError(
+                f"{part} was joined to {whole}; name that instead, or detach {part} in edits=."
+            )

@@ -1,5 +1,6 @@
 """Object selection (FTIO, section 2.1.1), and the baselines that it replaces."""
 
+import logging
 import re
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -10,13 +11,14 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.core.label_map import Labels
 from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.names import name_of
 from deva_ftio.core.settings import NonNegative, Settings
 from deva_ftio.core.tracks import Tracks
 
 DEFAULT_OBJECTS = 20
+
+log = logging.getLogger(__name__)
 
 Values = NDArray[np.float64]  # by label
 
@@ -26,10 +28,11 @@ class SelectionSettings(Settings, frozen=True):
 
     alpha: NonNegative = 5  # α of equation 4: the weight of size against count
     criterion: Literal["combined", "count", "size"] = "combined"
-    # "salient" lets ftio_plus keep fewer than 20; for the other methods it is 20.
+    # 1 to 255, or salient: with ftio_plus the objects that matter, and with other methods 20
     max_objects: Annotated[int, Meta(ge=1, le=MAX_OBJECTS)] | Literal["salient"] = DEFAULT_OBJECTS
-    keep: tuple[str, ...] = ()
-    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # proposals to keep whatever their rank
+    drop: tuple[str, ...] = ()  # proposals to leave out
+    classes: tuple[str, ...] = ()  # keep the objects of these classes, and no others
 
     @property
     def limit(self) -> int:
@@ -69,16 +72,38 @@ def criterion(tracks: Tracks, settings: SelectionSettings) -> Values:
     return tracks.appearances + settings.alpha * sizes(tracks)
 
 
-def ranking(tracks: Tracks, values: Values) -> Labels:
+def ranking(tracks: Tracks, values: Values) -> tuple[int, ...]:
     """The labels in use, highest value first. Of equals, the one that appeared first leads."""
     order = np.argsort(-values, kind="stable")
-    return order[tracks.appearances[order] > 0]
+    return tuple(order[tracks.appearances[order] > 0].tolist())
 
 
 def choose(
-    ranked: Sequence[int], wanted: Sequence[int], settings: SelectionSettings
-) -> tuple[int, ...]:
-    """The first of `wanted` that fit the limit once the user has had a say, in `ranked` order."""
+    tracks: Tracks,
+    ranked: Sequence[int],
+    wanted: Sequence[int],
+    settings: SelectionSettings,
+    limit: int,
+) -> tuple[tuple[int, ...], dict[int, str]]:
+    """The first `limit` of `wanted` once the user has had a say, in `ranked` order.
+
+    Also gives the reason for each object that lost its place to one in `settings.keep`.
+    """
+    keep, drop = _named(settings, ranked, limit)
+    others = [label for label in wanted if label not in drop and _fits(tracks, label, settings)]
+    chosen = keep.union([label for label in others if label not in keep][: limit - len(keep)])
+    if evicted := [label for label in others[:limit] if label not in chosen]:
+        log.warning(
+            "selection.keep takes the place of %s; raise selection.max_objects to keep both.",
+            ", ".join(map(name_of, evicted)),
+        )
+    kept = tuple(label for label in ranked if label in chosen)
+    return kept, dict.fromkeys(evicted, "made room for selection.keep")
+
+
+def _named(
+    settings: SelectionSettings, ranked: Sequence[int], limit: int
+) -> tuple[set[int], set[int]]:
     keep, drop = ({label_of(name) for name in names} for names in (settings.keep, settings.drop))
     for label in sorted((keep | drop).difference(ranked)):
         raise FtioError(
@@ -86,23 +111,47 @@ def choose(
         )
     for label in sorted(keep & drop):
         raise FtioError(f"{name_of(label)} is in both selection.keep and selection.drop.")
-    if len(keep) > settings.limit:
+    if len(keep) > limit:
         raise FtioError(f"selection.keep names {len(keep)} objects; raise selection.max_objects.")
-    others = [label for label in wanted if label not in keep and label not in drop]
-    chosen = keep.union(others[: settings.limit - len(keep)])
-    return tuple(label for label in ranked if label in chosen)
+    return keep, drop
 
 
-def first_seen(tracks: Tracks) -> Labels:
+def _fits(tracks: Tracks, label: int, settings: SelectionSettings) -> bool:
+    """Whether it has a wanted class, and is not what its source takes for a part or a double."""
+    if not settings.classes:
+        return True
+    info = tracks.info_of(label)
+    is_wanted = (info.class_name or "").casefold() in map(str.casefold, settings.classes)
+    return is_wanted and (info.is_trusted or info.saliency is None)
+
+
+def by_source_id(tracks: Tracks, labels: Sequence[int]) -> tuple[int, ...]:
+    """The label for each id from 1, with 0 for an unused id, so that objects keep their ids.
+
+    Those whose ids are too large for a palette take the free ones, in order of first appearance.
+    """
+    if len(labels) > MAX_OBJECTS:
+        raise FtioError(
+            f"method=none would keep {len(labels)} objects, and a result holds {MAX_OBJECTS}; "
+            "select among them with another method, such as method=os."
+        )
+    ids = tracks.source_ids.tolist()
+    slots = {ids[label]: label for label in labels if ids[label] <= MAX_OBJECTS}
+    free = [id_ for id_ in range(1, MAX_OBJECTS + 1) if id_ not in slots]
+    slots.update(zip(free, (label for label in labels if ids[label] > MAX_OBJECTS), strict=False))
+    return tuple(slots.get(id_, 0) for id_ in range(1, max(slots, default=0) + 1))
+
+
+def first_seen(tracks: Tracks) -> tuple[int, ...]:
     """The labels in order of their first frame and, within it, of falling area."""
     seen: dict[int, None] = {}
     for runs in tracks.maps:
         labels, areas, _, _ = runs.regions
         seen.update(dict.fromkeys(labels[np.argsort(-areas, kind="stable")].tolist()))
-    return np.array(list(seen), np.int64)
+    return tuple(seen)
 
 
-def deva_cut(tracks: Tracks, max_objects: int = DEFAULT_OBJECTS) -> Labels:
+def deva_cut(tracks: Tracks, max_objects: int = DEFAULT_OBJECTS) -> tuple[int, ...]:
     """The label in each slot of DEVA's `limit_max_id`, with 0 for a slot left empty.
 
     Upstream counts an object again in every frame, and it ends in the last slot that it took.
@@ -117,4 +166,4 @@ def deva_cut(tracks: Tracks, max_objects: int = DEFAULT_OBJECTS) -> Labels:
         slots += labels[np.lexsort((ids[labels], areas))[::-1]][: max_objects - len(slots)].tolist()
         if len(slots) == max_objects:
             break
-    return np.array([0 if one in slots[i + 1 :] else one for i, one in enumerate(slots)], np.int64)
+    return tuple(0 if one in slots[i + 1 :] else one for i, one in enumerate(slots))

@@ -9,7 +9,7 @@ from deva_ftio import FtioError, SelectionSettings, Tracks
 from deva_ftio.io.masks import read_tracks
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import Scores
-from deva_ftio.stages.methods import MethodSettings, apply_method
+from deva_ftio.stages.methods import Clip, MethodSettings, apply_method
 from tests.support import load_masks, sample_masks, sample_names, sample_video, save_frames
 
 # 7 is small and always there; 9 is large and seen twice. N + αS is 3 + 0.3α and 2 + 1.6α.
@@ -17,7 +17,7 @@ VIDEO = np.array([[[7, 0] + [0] * 8], [[7, 0] + [9] * 8], [[7, 0] + [9] * 8]])
 
 
 def select(tracks, method="os", **rule):
-    return apply_method(tracks, [], MethodSettings(method, SelectionSettings(**rule)))
+    return apply_method(Clip(tracks), MethodSettings(method, SelectionSettings(**rule)))
 
 
 @pytest.mark.parametrize(

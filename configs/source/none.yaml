@@ -1,0 +1,3 @@
+# No proposals: only what edits= adds.
+defaults:
+  - /settings/source/none
