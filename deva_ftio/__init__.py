@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from deva_ftio.stages.linking.settings import LinkingSettings
     from deva_ftio.stages.selection import SelectionSettings
 
+__version__ = "0.2.0"
+
 __all__ = [
     "ConsistencySettings",
     "FtioError",
@@ -38,4 +40,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

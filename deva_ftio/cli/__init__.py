@@ -1,5 +1,25 @@
 """The commands: the only code that knows Hydra, printing and exit codes."""
 
+import sys
+from types import TracebackType
+
+INTERRUPTED = "Interrupted. The same command takes up the work again."
+
+_usual_hook = sys.excepthook
+
+
+def _without_trace_for_ctrl_c(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    """For a Ctrl-C during the imports, before `plain_errors` can take it."""
+    if issubclass(kind, KeyboardInterrupt):
+        print(INTERRUPTED, file=sys.stderr)
+    else:
+        _usual_hook(kind, error, trace)
+
+
+sys.excepthook = _without_trace_for_ctrl_c
+
 try:
     import cv2  # noqa: F401
 except ImportError as error:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
+from io import TextIOWrapper
 from itertools import count
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from deva_ftio.cli.arguments import Arguments, mend
+from deva_ftio import __version__
+from deva_ftio.cli import INTERRUPTED
+from deva_ftio.cli.arguments import Arguments, parse
 from deva_ftio.cli.config import AnySettings, config_folder, explain, register, to_settings, usage
 from deva_ftio.core.errors import FtioError, describe
 from deva_ftio.core.settings import Settings
@@ -24,7 +27,7 @@ from deva_ftio.core.settings import Settings
 def launch(name: str, schema: type[AnySettings], task: Callable[[AnySettings, Path], None]) -> None:
     """Compose `configs/<name>.yaml` with the command line, and call `task(settings, out)`."""
     with plain_errors(schema):
-        arguments = mend(sys.argv[1:], schema)
+        arguments = parse(sys.argv[1:], schema)
         if arguments.is_sweep:
             raise FtioError("This command does not sweep; leave out -m.")
         run_once(name, schema, arguments, task)
@@ -69,6 +72,9 @@ def dated_folder(root: str) -> Iterator[Path]:
 def call_hydra(
     name: str, schema: type[Settings], arguments: Arguments, job: Callable[[DictConfig], object]
 ) -> None:
+    if "--version" in arguments.flags:
+        print(f"deva_ftio {__version__}")
+        return
     register(schema)
     if {"-h", "--help"} & set(arguments.flags):
         # Hydra's own help copies every config once for each group, which takes half a second.
@@ -81,7 +87,9 @@ def call_hydra(
 
 @contextmanager
 def plain_errors(schema: type[Settings]) -> Iterator[None]:
-    """Turn what users can mend into a message and an exit code. Our faults keep their trace."""
+    """Turn what users can fix into a message and an exit code. Our faults keep their trace."""
+    if isinstance(sys.stdout, TextIOWrapper):  # a path need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
     logger = logging.getLogger("deva_ftio")
     logger.handlers, logger.propagate = [handler], False
@@ -95,5 +103,5 @@ def plain_errors(schema: type[Settings]) -> Iterator[None]:
     except (FtioError, OSError, MemoryError) as error:
         sys.exit(f"error: {describe(error)}")
     except KeyboardInterrupt:
-        print("Interrupted. The same command takes up the work again.", file=sys.stderr)
+        print(INTERRUPTED, file=sys.stderr)
         sys.exit(130)

@@ -1,10 +1,13 @@
 """One step before Hydra, so that what a shell completes is what Hydra's grammar accepts."""
 
+import os
 import re
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
+from deva_ftio.core.errors import FtioError
 from deva_ftio.core.settings import Settings, field_types
 
 _OVERRIDE = re.compile(r"(\+{0,2}[\w./@]+)=(.*)", re.DOTALL)
@@ -28,7 +31,7 @@ class Arguments:
     def only_prints(self) -> bool:
         return any(
             flag.partition("=")[0]
-            in ("-h", "--help", "--hydra-help", "-c", "--cfg", "-i", "--info")
+            in ("-h", "--help", "--hydra-help", "--version", "-c", "--cfg", "-i", "--info")
             for flag in self.flags
         )
 
@@ -41,15 +44,16 @@ class Arguments:
         return [*self.overrides, *(flag for flag in self.flags if flag not in refused)]
 
 
-def mend(argv: list[str], schema: type[Settings]) -> Arguments:
+def parse(argv: list[str], schema: type[Settings]) -> Arguments:
     arguments, kinds = (
         Arguments(),
         _text_keys(schema) | {"hydra.run.dir": Path, "hydra.sweep.dir": Path},
     )
+    words = []
     for previous, argument in zip(["", *argv], argv, strict=False):
-        if argument.startswith("-") or (previous in _FLAGS_WITH_A_VALUE and "=" not in argument):
-            arguments.flags.append(argument)
-            continue
+        is_value = previous in _FLAGS_WITH_A_VALUE and "=" not in argument
+        (arguments.flags if argument.startswith("-") or is_value else words).append(argument)
+    for argument in _with_video_spelt_out(words, schema):
         match = _OVERRIDE.fullmatch(argument)
         key, value = match.groups() if match else ("", "")
         kind = kinds.get(key.lstrip("+"))
@@ -64,6 +68,35 @@ def mend(argv: list[str], schema: type[Settings]) -> Arguments:
             ]
         arguments.overrides.append(argument)
     return arguments
+
+
+def _with_video_spelt_out(words: list[str], schema: type[Settings]) -> list[str]:
+    """A word that is no override is a video: `clip.mp4` is `dataset=video dataset.path=clip.mp4`."""
+    keys = field_types(schema)
+
+    def is_path(word: str) -> bool:
+        key = re.match(r"[+~]*(\w*)", word)
+        is_ours = key and key[1] in (*keys, "hydra", "experiment")
+        if "=" in word:
+            return os.path.lexists(word) and not is_ours
+        return not (word.startswith("~") and is_ours)
+
+    paths, others = list(filter(is_path, words)), list(filterfalse(is_path, words))
+    if not paths or "dataset" not in keys:
+        return words
+    if len(paths) > 1:
+        raise FtioError(
+            f"{paths[0]} and {paths[1]} are not key=value; give one video or one folder of videos, "
+            "and put a name with spaces in quotes."
+        )
+    for word in others:
+        if re.match(r"dataset(\.path=|=(?!video$))", word):
+            raise FtioError(f"{paths[0]} and {word} both name the input; give one of them.")
+    return [
+        "dataset=video",
+        f"dataset.path={paths[0]}",
+        *(w for w in others if w != "dataset=video"),
+    ]
 
 
 def quote(text: str) -> str:

@@ -3,23 +3,24 @@
 import re
 import textwrap
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
 from deva_ftio.core.settings import Settings, checked, field_types
+from deva_ftio.io.files import config_folder as config_folder
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
 _GROUPS = ("dataset", "source")
-
-
-def config_folder() -> Path:
-    """`configs/` is beside the package in a checkout, and inside it once installed."""
-    package = Path(__file__).parents[1]
-    return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+_EXAMPLES = """\
+deva-ftio clip.mp4                                   find the objects of a video, and track them
+deva-ftio clip.mp4 "selection.classes=[person,car]"  all the people and cars, and nothing else
+deva-ftio clip.mp4 edits=edits.yaml "export=[coco]"  apply corrections, and export the result
+deva-ftio dataset=davis17_val source=sam2            a DAVIS score and a submission
+deva-ftio -m selection.alpha=1,5,13                  a sweep, here on the demo clip
+"""
 
 
 def register(schema: type[Settings]) -> None:
@@ -43,9 +44,11 @@ def usage(name: str, schema: type[Settings]) -> str:
         textwrap.fill(f"{g}: {', '.join(options_of(g))}", 96, subsequent_indent="  ")
         for g in groups
     )
-    program = "deva-ftio [-m]" if name == "config" else f"deva-ftio-{name}"
-    ending = "The keys and their present values; docs/overrides.md explains them.\n"
-    return "\n".join([f"usage: {program} [key=value ...]\n", *choices, "", ending])
+    opening = f"usage: deva-ftio-{name} [key=value ...]\n"
+    if name == "config":
+        opening = f"{_EXAMPLES}\nusage: deva-ftio [VIDEO] [key=value ...] [-m] [--version]\n"
+    ending = "The keys and their present values; docs/keys.md explains them.\n"
+    return "\n".join([opening, *choices, "", ending])
 
 
 def to_settings(config: DictConfig, schema: type[AnySettings]) -> AnySettings:

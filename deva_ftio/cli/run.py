@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 
 from deva_ftio.cli.app import plain_errors, run_once
-from deva_ftio.cli.arguments import mend
+from deva_ftio.cli.arguments import parse
 from deva_ftio.pipeline.settings import RunSettings
 
 
 def main() -> None:
     with plain_errors(RunSettings):
-        arguments = mend(sys.argv[1:], RunSettings)
+        arguments = parse(sys.argv[1:], RunSettings)
         if arguments.is_sweep and not arguments.only_prints:
             from deva_ftio.cli.sweep import sweep
 

@@ -36,8 +36,8 @@ def missing_extra(extra: str, *modules: str) -> list[str]:
 
 
 def refuse_if(problems: list[str]) -> None:
-    """Raise one error that lists all `problems`, so that they can be mended in one go."""
+    """Raise one error that lists all `problems`, so that they can be fixed in one go."""
     if len(problems) > 1:
-        raise FtioError("\n  - ".join([f"{len(problems)} things to mend first:", *problems]))
+        raise FtioError("\n  - ".join([f"{len(problems)} things to fix first:", *problems]))
     if problems:
         raise FtioError(problems[0])

@@ -34,7 +34,12 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def as_plain(self) -> dict[str, Any]:
         """The settings as JSON's types."""
-        return msgspec.json.decode(msgspec.json.encode(self, enc_hook=str))
+        return msgspec.json.decode(msgspec.json.encode(self, enc_hook=as_text))
+
+
+def as_text(path: object) -> str:
+    """A path for JSON, with any bytes of its name that are not UTF-8 spelt out."""
+    return str(path).encode("utf-8", "backslashreplace").decode()
 
 
 @cache
@@ -45,7 +50,7 @@ def field_types(settings: type[Settings]) -> dict[str, Any]:
 def checked(value: object, annotation: type[T], name: str = "") -> T:
     """`value` as the type `annotation`, or a one-line error that names the key at fault."""
     try:
-        return msgspec.convert(value, annotation, dec_hook=_absolute_path)
+        return msgspec.convert(_without_numpy(value), annotation, dec_hook=_absolute_path)
     except msgspec.ValidationError as error:
         problem, _, where = str(error).partition(" - at `$")
         key = (name + where.rstrip("`")).lstrip(".")
@@ -53,6 +58,15 @@ def checked(value: object, annotation: type[T], name: str = "") -> T:
             key = f"{key}.{unknown[1]}".lstrip(".")
             raise FtioError(f"{key} is not a setting; --help lists them.") from None
         raise FtioError(_explain(key, value, problem, annotation)) from None
+
+
+def _without_numpy(value: Any) -> Any:
+    """NumPy's scalars and arrays, such as a loop over `numpy.linspace` gives, as Python's own."""
+    if isinstance(value, dict):
+        return {key: _without_numpy(one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_numpy(one) for one in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _explain(key: str, value: Any, problem: str, annotation: Any) -> str:

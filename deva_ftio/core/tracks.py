@@ -1,8 +1,9 @@
 """`Tracks`, the type that every stage takes and returns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ from xxhash import xxh3_128_hexdigest
 from deva_ftio.core import limits
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap, Labels, Shape
+from deva_ftio.core.mask_arrays import STAND_IN_FOR_ZERO, label_maps
 from deva_ftio.core.object_info import ObjectInfo
 
 IdFormat = Literal["palette", "grey", "rgb"]
@@ -20,10 +22,29 @@ IdFormat = Literal["palette", "grey", "rgb"]
 class Tracks:
     """A label map for each frame of a video, held compressed. It never changes.
 
-    Objects are labelled 1 to `count`; a label may be unused. `tracks[t]` is frame t as an array
-    and `tracks.maps[t].regions` its measurements. Arrays indexed by label have a slot 0 for the
-    background. `source_ids[label]` is the id that the tracker gave, written as `id_format`,
-    and `info_of(label)` its class and confidence. Both follow an object through relabelling.
+    Make one with `from_frames`. `tracks[t]` is frame t as a (height, width) array of labels,
+    `tracks[a:b]` those frames as `Tracks`, and `numpy.asarray(tracks)` the whole video.
+
+    Attributes
+    ----------
+    shape : (int, int)
+        The height and width of a frame.
+    count : int
+        The highest label. Objects are labelled from 1, and a label may be unused.
+    source_ids : (count + 1,) array of int
+        By label, the id that the tracker gave. It follows an object through relabelling.
+    classes : dict of int to str or None
+        By label in use, the name of the object's class, where one is known.
+    appearances, volumes : (count + 1,) array of int
+        By label, the frames that hold the object (N in the paper), and its pixels in them all.
+
+    Examples
+    --------
+    >>> tracks = Tracks.from_frames([[[0, 40, 40]], [[7, 0, 40]]])
+    >>> tracks[1]
+    array([[2, 0, 1]], dtype=uint8)
+    >>> tracks.source_ids
+    array([ 0, 40,  7])
     """
 
     def __init__(
@@ -32,24 +53,45 @@ class Tracks:
         source_ids: ArrayLike,
         id_format: IdFormat = "grey",
         info: Mapping[int, ObjectInfo] | None = None,
+        *,
+        is_renumbered: bool = False,
     ) -> None:
         self.maps = tuple(maps)
         self.source_ids: Labels = np.asarray(source_ids, np.int64)
-        self.id_format = id_format
+        self.id_format = id_format  # how the source wrote its ids
         self.info: Mapping[int, ObjectInfo] = info or {}
+        # The labels only stand for the caller's ids, whereas those of a result are its ids.
+        self.is_renumbered = is_renumbered
 
     @classmethod
-    def from_frames(cls, frames: Iterable[ArrayLike | LabelMap]) -> "Tracks":
-        """Take (height, width) arrays of any integer ids, one at a time.
+    def from_frames(cls, frames: Iterable[Any]) -> "Tracks":
+        """Compress a video's masks, taking one frame at a time.
 
         Objects are labelled in order of first appearance, by frame and then reading order, so
         nothing downstream can depend on the values of the ids.
+
+        Parameters
+        ----------
+        frames : iterable, or dict by frame number
+            Each frame is a (height, width) array of integer ids with 0 for the background, an
+            (objects, height, width) stack of boolean masks, or `{id: mask}` with boolean masks or
+            logits. Torch tensors serve as arrays, and so does all that SAM 2's
+            `propagate_in_video` yields. Where masks overlap, the smaller is in front. An object
+            whose key is 0 takes the id after the highest.
+
+        Returns
+        -------
+        Tracks
+
+        Raises
+        ------
+        FtioError
+            If there is no frame, a frame has another form or size, or a limit is passed.
         """
         numbering = _Numbering()
         maps: list[LabelMap] = []
-        for index, frame in enumerate(frames):
+        for index, runs in enumerate(label_maps(frames)):
             limits.check_length(index + 1, "The video")
-            runs = frame if isinstance(frame, LabelMap) else _encode(frame, index)
             if maps and runs.shape != maps[0].shape:
                 raise FtioError(
                     f"Frame {index} has shape {runs.shape} and frame 0 {maps[0].shape}; "
@@ -57,14 +99,25 @@ class Tracks:
                 )
             maps.append(LabelMap(runs.shape, runs.lengths, numbering.labels_of(runs.labels)))
         if not maps:
-            raise FtioError("There are no frames; give at least one.")
-        return cls(maps, numbering.source_ids())
+            raise FtioError("There are no frames with masks; give at least one.")
+        ids = numbering.source_ids()
+        ids[ids == STAND_IN_FOR_ZERO] = ids[ids != STAND_IN_FOR_ZERO].max() + 1
+        return cls(maps, ids, is_renumbered=True)
 
     def __len__(self) -> int:
         return len(self.maps)
 
-    def __getitem__(self, index: int) -> Labels:
-        return self.maps[index].to_array()
+    @overload
+    def __getitem__(self, index: int) -> Labels: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Tracks": ...
+    def __getitem__(self, index: int | slice) -> "Labels | Tracks":
+        if not isinstance(index, slice):
+            return self.maps[index].to_array()
+        if not (picked := range(len(self))[index]):
+            raise FtioError(f"None of the {len(self)} frames lies in {index}; take at least one.")
+        info = {label: _on_frames(one, picked) for label, one in self.info.items()}
+        return self.with_maps(self.maps[index]).with_info(info)
 
     def __iter__(self) -> Iterator[Labels]:
         return (runs.to_array() for runs in self.maps)
@@ -82,6 +135,11 @@ class Tracks:
     @property
     def count(self) -> int:
         return len(self.source_ids) - 1
+
+    @property
+    def classes(self) -> dict[int, str | None]:
+        labels = np.flatnonzero(self.appearances).tolist()
+        return {label: self.info_of(label).class_name for label in labels}
 
     @cached_property
     def appearances(self) -> Labels:
@@ -101,14 +159,19 @@ class Tracks:
 
     def with_maps(self, maps: Iterable[LabelMap]) -> "Tracks":
         """The same objects with other masks."""
-        return Tracks(maps, self.source_ids, self.id_format, self.info)
+        return Tracks(
+            maps, self.source_ids, self.id_format, self.info, is_renumbered=self.is_renumbered
+        )
 
     def info_of(self, label: int) -> ObjectInfo:
         return self.info.get(label) or ObjectInfo()
 
     def with_info(self, info: Mapping[int, ObjectInfo]) -> "Tracks":
         """The same masks, with `info` in place of what was known of those labels."""
-        return Tracks(self.maps, self.source_ids, self.id_format, {**self.info, **info})
+        tracks = copy(self)
+        tracks.info = {**self.info, **info}
+        vars(tracks).pop("digest", None)
+        return tracks
 
     def relabel(self, table: ArrayLike) -> "Tracks":
         """Give each object the label `table[label]`: 0 drops it, and equal entries merge."""
@@ -184,15 +247,9 @@ class Tracks:
         return xxh3_128_hexdigest(msgspec.msgpack.encode(self.to_stored()))
 
 
-def _encode(frame: ArrayLike, index: int) -> LabelMap:
-    array = np.asarray(frame)
-    if array.ndim != 2 or array.dtype.kind not in "biu":
-        raise FtioError(
-            f"Frame {index} is {array.dtype} of shape {array.shape}; "
-            "give integer ids as (frames, height, width)."
-        )
-    limits.check_shape((array.shape[0], array.shape[1]), f"Frame {index}")
-    return LabelMap.from_array(array)
+def _on_frames(info: ObjectInfo, frames: range) -> ObjectInfo:
+    kept = {frames.index(t): value for t, value in info.frame_confidences.items() if t in frames}
+    return msgspec.structs.replace(info, frame_confidences=kept)
 
 
 class _Numbering:

@@ -1,4 +1,4 @@
-"""Writing files so that none is ever seen half written, and where the user's cache is."""
+"""Writing files so that none is ever seen half written, and where ours and the user's are."""
 
 import os
 import uuid
@@ -9,6 +9,12 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 PARTIAL_SUFFIX = ".partial"
+
+
+def config_folder() -> Path:
+    """`configs/` is beside the package in a checkout, and inside it once installed."""
+    package = Path(__file__).parents[1]
+    return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
 
 
 def default_cache_folder() -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import msgspec
 
+from deva_ftio import __version__
 from deva_ftio.core.errors import FtioError
 from deva_ftio.io.cache import code_digest
 from deva_ftio.outputs.jsons import write_json
@@ -18,7 +19,7 @@ from deva_ftio.pipeline.video_job import VideoResult, input_digests
 RECORD = "run.json"
 
 _CHANGE_NOTHING = ("out", "workers", "cache", "cache_gigabytes", "ray")
-_LIBRARIES = ("deva-ftio", "numpy", "scipy", "pillow", "scikit-image", "av", "hydra-core")
+_LIBRARIES = ("numpy", "scipy", "pillow", "scikit-image", "av", "hydra-core")
 _NETWORK_LIBRARIES = ("torch", "transformers", "deva", "pulp")
 
 
@@ -29,7 +30,11 @@ def write_record(
     failures: Mapping[str, str],
     seconds: float,
 ) -> None:
-    versions = {"python": platform.python_version(), "opencv": cv2.__version__}
+    versions = {
+        "deva-ftio": __version__,
+        "python": platform.python_version(),
+        "opencv": cv2.__version__,
+    }
     has_network = plan.source.is_tracker or plan.settings.retrack != "none"
     for library in _LIBRARIES + _NETWORK_LIBRARIES * has_network:
         with suppress(metadata.PackageNotFoundError):

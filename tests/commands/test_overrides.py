@@ -11,7 +11,7 @@ from hydra import compose, initialize_config_dir
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deva_ftio.cli.arguments import mend
+from deva_ftio.cli.arguments import parse
 from deva_ftio.cli.config import config_folder, options_of, register, to_settings
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.stages.methods import Method
@@ -21,7 +21,7 @@ from tests.support import command
 def settings_for(*argv):
     register(RunSettings)
     with initialize_config_dir(str(config_folder()), version_base="1.3"):
-        return to_settings(compose("config", mend(list(argv), RunSettings).overrides), RunSettings)
+        return to_settings(compose("config", parse(list(argv), RunSettings).overrides), RunSettings)
 
 
 @pytest.mark.parametrize("dataset", options_of("dataset"))
