@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from deva_ftio.api import ftio, ftio_plus, make_consistent, score, select
+    from deva_ftio.api import ftio, ftio_plus, make_consistent, score, segment_video, select
     from deva_ftio.core.errors import FtioError
     from deva_ftio.core.tracks import Tracks
     from deva_ftio.guidance.api import rank_frames
@@ -27,6 +27,7 @@ __all__ = [
     "make_consistent",
     "rank_frames",
     "score",
+    "segment_video",
     "select",
 ]
 

@@ -71,7 +71,7 @@ def parse(argv: list[str], schema: type[Settings]) -> Arguments:
 
 
 def _with_video_spelt_out(words: list[str], schema: type[Settings]) -> list[str]:
-    """A word that is no override is a video: `clip.mp4` is `dataset=video dataset.path=clip.mp4`."""
+    """A bare `clip.mp4` stands for `dataset=video dataset.path=clip.mp4`."""
     keys = field_types(schema)
 
     def is_path(word: str) -> bool:

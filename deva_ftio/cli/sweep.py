@@ -21,9 +21,10 @@ from omegaconf import DictConfig
 from deva_ftio.cli.app import call_hydra, dated_folder
 from deva_ftio.cli.arguments import Arguments, quote
 from deva_ftio.cli.config import config_folder, to_settings
-from deva_ftio.cli.launchers import cores_for_job
+from deva_ftio.cli.launchers import cores_for_job, networks_that_fit
 from deva_ftio.cli.printing import print_table
 from deva_ftio.core.errors import FtioError, describe
+from deva_ftio.core.settings import as_text
 from deva_ftio.experiments.sweeps.rows import (
     MEASURES,
     TABLE,
@@ -67,10 +68,10 @@ def _sweep_in(out: Path, arguments: Arguments) -> None:
     with open_out(out, SWEEP, inputs) as folder:
         folder.claim([TABLE, PLOT])
         folder.reserve(str(number) for number in range(len(jobs)))
-        scratch, job_count = folder.scratch, len(jobs)
+        scratch, job_count, networks = folder.scratch, len(jobs), networks_that_fit()
 
         def job(config: DictConfig) -> None:
-            _run_job(config, out, scratch, job_count)
+            _run_job(config, out, scratch, job_count, networks)
 
         # Hydra's own files go where none of the user's can be.
         arguments.overrides.append(f"hydra.sweep.dir={quote(str(scratch / 'hydra'))}")
@@ -105,14 +106,15 @@ def _expand(overrides: list[str]) -> list[tuple[str, ...]]:
     return list(product(*choices))
 
 
-def _run_job(config: DictConfig, out: Path, scratch: Path, job_count: int) -> None:
+def _run_job(config: DictConfig, out: Path, scratch: Path, job_count: int, networks: int) -> None:
     hydra = HydraConfig.get()
     os.chdir(hydra.runtime.cwd)  # a launcher's workers start elsewhere
     number, scores, error, has_results = int(hydra.job.num), None, None, False
     try:
         folder = out / str(number)
         settings = replace(to_settings(config, RunSettings), out=folder)
-        with cores_for_job(hydra.launcher, settings.workers, job_count, scratch) as workers:
+        at_once = min(job_count, networks) if settings.runs_a_network else job_count
+        with cores_for_job(hydra.launcher, settings.workers, at_once, scratch) as workers:
             plan = make_plan(replace(settings, workers=workers))
             if not (has_results := is_done(plan, folder)):
                 result = run(plan, folder)
@@ -122,7 +124,7 @@ def _run_job(config: DictConfig, out: Path, scratch: Path, job_count: int) -> No
             figures = msgspec.json.decode((folder / "scores.json").read_bytes())
             scores = {measure: figures[measure] for measure in MEASURES}
     except (FtioError, OSError, MemoryError) as failure:
-        error = describe(failure)
+        error = as_text(describe(failure))
     row = Row(number, _by_key(hydra.overrides.task), scores, error, has_results)
     write_atomically(scratch / f"{number}.json", msgspec.json.encode(row))
     print(f"Job {number}: {'failed' if error else 'done'}", file=sys.stderr)
@@ -132,7 +134,8 @@ def _by_key(overrides: Sequence[str]) -> dict[str, str]:
     parsed = OverridesParser.create().parse_overrides(list(overrides))
     values = {one.key_or_group: one for one in parsed if not one.is_hydra_override()}
     return {
-        key: getattr(one.value(), "text", None) or _as_typed(one) for key, one in values.items()
+        key: as_text(getattr(one.value(), "text", None) or _as_typed(one))
+        for key, one in values.items()
     }
 
 

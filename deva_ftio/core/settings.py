@@ -37,9 +37,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return msgspec.json.decode(msgspec.json.encode(self, enc_hook=as_text))
 
 
-def as_text(path: object) -> str:
-    """A path for JSON, with any bytes of its name that are not UTF-8 spelt out."""
-    return str(path).encode("utf-8", "backslashreplace").decode()
+def as_text(value: object) -> str:
+    """A path or a message for JSON, with any bytes that are not UTF-8 spelt out."""
+    return str(value).encode("utf-8", "backslashreplace").decode()
 
 
 @cache

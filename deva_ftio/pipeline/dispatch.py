@@ -25,7 +25,9 @@ def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
     if settings.workers:
         os.environ["OMP_NUM_THREADS"] = str(budget)  # torch reads it when it is imported
     calls: Iterator[Call[VideoResult]]
-    if not source.is_tracker:
+    if plan.proposals:
+        calls = ((video.name, partial(job, video, plan.proposals[video.name])) for video in videos)
+    elif not source.is_tracker:
         ordered = _longest_first(videos, budget)
         calls = ((video.name, partial(job.from_source, video, source, cache)) for video in ordered)
     elif settings.ray:

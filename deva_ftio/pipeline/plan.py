@@ -1,6 +1,7 @@
 """All that is checked and fetched before the long work of a run."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from deva_ftio.core.errors import FtioError, missing_extra, refuse_if
@@ -8,7 +9,7 @@ from deva_ftio.core.truth import Task
 from deva_ftio.io import datasets
 from deva_ftio.io.video import Dataset
 from deva_ftio.outputs.folder import refuse_inside
-from deva_ftio.pipeline.proposals import make_source
+from deva_ftio.pipeline.proposals import Proposals, make_source
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.sources.base import Source
 from deva_ftio.stages.selection import label_of
@@ -19,6 +20,8 @@ class Plan:
     settings: RunSettings
     dataset: Dataset
     source: Source
+    # By video, proposals that are at hand already, so that the source need not give them again.
+    proposals: Mapping[str, Proposals] = field(default_factory=dict)
 
     @property
     def inputs(self) -> tuple[Path, ...]:

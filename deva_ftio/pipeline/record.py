@@ -35,8 +35,7 @@ def write_record(
         "python": platform.python_version(),
         "opencv": cv2.__version__,
     }
-    has_network = plan.source.is_tracker or plan.settings.retrack != "none"
-    for library in _LIBRARIES + _NETWORK_LIBRARIES * has_network:
+    for library in _LIBRARIES + _NETWORK_LIBRARIES * plan.settings.runs_a_network:
         with suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
     record = {

@@ -40,6 +40,10 @@ class RunSettings(MachineSettings, frozen=True):
 
     ray: Annotated[str, Meta(min_length=1)] | None = None  # the address of a Ray cluster
 
+    @property
+    def runs_a_network(self) -> bool:
+        return isinstance(self.source, DevaSettings | Sam2Settings) or self.retrack != "none"
+
     def method_settings(self, video: str) -> MethodSettings:
         rule = for_video(self.selection, video)
         return MethodSettings(self.method, rule, self.consistency, self.linking)

@@ -19,6 +19,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 import numpy as np
 
 from deva_ftio.core.errors import FtioError, describe
+from deva_ftio.core.settings import as_text
 from deva_ftio.core.threads import cores as cores
 from deva_ftio.core.threads import set_thread_budget, thread_budget
 
@@ -48,7 +49,7 @@ def attempt(job: Callable[[], Result]) -> Result | Failure:
     try:
         return job()
     except (FtioError, OSError, MemoryError) as error:
-        return Failure(describe(error))
+        return Failure(as_text(describe(error)))
 
 
 def run_here(calls: Iterable[Call[Result]], threads: int) -> Iterator[tuple[str, Result | Failure]]:

@@ -1,0 +1,126 @@
+"""One video from end to end, for Python: the command's work and defaults, without Hydra."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.settings import Settings, checked
+from deva_ftio.core.threads import cores, set_thread_budget
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.files import config_folder
+from deva_ftio.outputs.folder import refuse_nested
+from deva_ftio.outputs.wording import counted_classes
+from deva_ftio.pipeline.plan import Plan, make_plan
+from deva_ftio.pipeline.proposals import fetch_proposals
+from deva_ftio.pipeline.run import run
+from deva_ftio.pipeline.segmentation import automatic_outcome
+from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.stages.outcome import Outcome
+
+_OUTPUT_KEYS = ("export", "overlay", "report", "save_proposals", "youtube_vis")
+
+
+@dataclass(frozen=True, repr=False)
+class SegmentedVideo:
+    """What `segment_video` found.
+
+    Attributes
+    ----------
+    tracks : Tracks
+        The masks of the frames that were used, at the video's size, with their `classes`.
+    outcome : Outcome
+        What became of each proposal.
+    """
+
+    tracks: Tracks
+    outcome: Outcome
+    _plan: Plan
+
+    def save(self, folder: str | PathLike[str], **overrides: Any) -> Path:
+        """Write what the command writes, under its rules, and return the folder.
+
+        `overrides` choose the files, as `overlay=False` or `export=["coco"]` do.
+        """
+        for key in overrides.keys() - set(_OUTPUT_KEYS):
+            raise FtioError(f"save takes {', '.join(_OUTPUT_KEYS)}; give {key} to segment_video.")
+        given = msgspec.structs.asdict(self._plan.settings) | overrides | {"out": Path(folder)}
+        settings = RunSettings(**given)
+        assert settings.out is not None
+        refuse_nested(settings.out)
+        run(replace(self._plan, settings=settings), settings.out).raise_failures()
+        return settings.out
+
+    def __repr__(self) -> str:
+        found = counted_classes(self.tracks.classes.values())
+        return f"SegmentedVideo({self._plan.dataset.videos[0].name!r}: {found})"
+
+
+def segment(path: str | PathLike[str], overrides: Mapping[str, Any]) -> SegmentedVideo:
+    settings = settings_for(path, overrides)
+    plan, cache = make_plan(settings), settings.open_cache()
+    video, *others = plan.dataset.videos
+    if others:
+        raise FtioError(f"{path} holds {len(others) + 1} videos; give segment_video one at a time.")
+    set_thread_budget(settings.workers or cores())
+    try:
+        proposals = fetch_proposals(plan.source, video, cache)
+        outcome = automatic_outcome(video, proposals, settings, cache)
+    finally:
+        video.frames.close()
+        cache.trim()
+    tracks = outcome.tracks.resized(video.frames.input_shape)
+    result = SegmentedVideo(tracks, outcome, replace(plan, proposals={video.name: proposals}))
+    if settings.out:
+        result.save(settings.out)
+    return result
+
+
+def settings_for(path: str | PathLike[str], overrides: Mapping[str, Any]) -> RunSettings:
+    """The settings of `deva-ftio PATH` with these overrides, from the same files of defaults."""
+    given = _nested(overrides)
+    if isinstance(source := given.get("source", "sam2"), str):
+        source = {"name": source}
+    source = {"name": "sam2"} | source
+    dataset = {"name": "video", "path": Path(path)}
+    layers = [_config("source", source["name"]), _config("preset", "video")]
+    if experiment := given.pop("experiment", None):
+        layers.append(_config("experiment", experiment))
+    merged: dict[str, Any] = {}
+    for layer in (*layers, given | {"source": source}, {"dataset": dataset}):
+        merged = _merged(merged, layer)
+    return checked(merged, RunSettings)
+
+
+def _config(group: str, name: str) -> dict[str, Any]:
+    files = {file.stem: file for file in (config_folder() / group).glob("*.yaml")}
+    if name not in files:
+        raise FtioError(f"{group}={name}: expected one of {', '.join(sorted(files))}")
+    values = yaml.safe_load(files[name].read_bytes())
+    return {key: value for key, value in values.items() if key != "defaults"}
+
+
+def _nested(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted keys as dictionaries, and settings objects as their fields."""
+    nested: dict[str, Any] = {}
+    for key, value in overrides.items():
+        value = value.as_plain() if isinstance(value, Settings) else value
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        nested = _merged(nested, value)
+    return nested
+
+
+def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        below = merged.get(key)
+        below = {"name": below} if key == "source" and isinstance(below, str) else below
+        both_nest = isinstance(below, Mapping) and isinstance(value, Mapping)
+        merged[key] = _merged(below, value) if both_nest else value
+    return merged
