@@ -16,7 +16,12 @@ from torch.nn.functional import leaky_relu
 
 from deva_ftio.core.pictures import Picture, resize_picture
 from deva_ftio.guidance.api import rank_frames
-from deva_ftio.guidance.bubblenets import VARIANTS, BubbleNet, sort_frames, with_other_frames
+from deva_ftio.guidance.ranking.bubblenets import (
+    VARIANTS,
+    BubbleNet,
+    sort_frames,
+    with_other_frames,
+)
 from deva_ftio.io.demo import demo_video
 
 FRAMES, FEATURES, BATCH = 70, 2048, 5

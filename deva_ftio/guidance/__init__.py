@@ -1,1 +1,5 @@
-"""Which frame to annotate (BubbleNets and beyond), and segmenting a video from it."""
+"""Which frame to annotate, and segmenting a video from that frame.
+
+`api.py` is the way in to `ranking/`, and `segmenting.py` to `one_shot/`. Both use the model that
+`model_file.py` reads and `training/` makes.
+"""

@@ -1,13 +1,13 @@
 """Ranking as one call on plain arrays. Importing this needs no extra."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
+from numpy.typing import ArrayLike
 
-from deva_ftio.api import Masks
 from deva_ftio.core.errors import FtioError, missing_extra, refuse_if
-from deva_ftio.core.pictures import Pictures
+from deva_ftio.core.pictures import Pictures, as_pictures
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.settings import RankingSettings
 from deva_ftio.io.cache import Cache
@@ -16,6 +16,8 @@ from deva_ftio.networks.hardware import Hardware
 
 @dataclass(frozen=True)
 class Guidance:
+    """The frames that are worth annotating, by their index in the video."""
+
     ranking: tuple[int, ...]  # every frame, best first
     together: tuple[int, ...]  # the k frames to annotate if there is time for k, in time order
 
@@ -32,43 +34,95 @@ def rank_frames(
     pictures: Pictures,
     settings: RankingSettings = RankingSettings(),
     *,
-    masks: Masks | None = None,
+    masks: Tracks | Iterable[ArrayLike] | None = None,
     model: Path | None = None,
     hardware: Hardware = Hardware(),
     cache: Cache = Cache(None),
 ) -> Guidance:
-    """Which frames of a video are most worth annotating.
+    """Rank a video's frames by how well the video is segmented if that frame is annotated.
 
-    `pictures` are (frames, height, width, 3) uint8 RGB, or any sequence of such frames. If a
-    tracker has rough `masks` of the object, (frames, height, width) and non-zero on it, the
-    choice is made for that object. `model` is a file from `deva-ftio-guide action=train`.
+    Needs the `guide` extra. The first call that examines a frame fetches a ResNet-50.
+
+    Parameters
+    ----------
+    pictures : (T, H, W, 3) array of uint8, or a sequence of T frames
+        The video, in RGB. Frames may also be PIL images or torch tensors. Only
+        `settings.candidates` of them are read.
+    settings : RankingSettings, optional
+        The selector, and how many frames to suggest together.
+    masks : (T, H, W) array of int or bool, or Tracks, optional
+        A tracker's rough masks of the object, non-zero on it. The frames are then ranked for that
+        object, and otherwise for whatever the model takes for foreground.
+    model : Path, optional
+        A file from `deva-ftio-guide action=train`. The default is the model that is shipped.
+    hardware : Hardware, optional
+        The device and precision. The default is a GPU if there is one, in full precision.
+    cache : Cache, optional
+        Keeps each frame's features between calls. The default keeps nothing.
+
+    Returns
+    -------
+    guidance : Guidance
+        `ranking` holds all T frame indices, best first, and `best` is the first of them.
+        `together` holds the `settings.k` frames that complement each other best, in time order;
+        it is shorter if there are fewer candidates, and need not hold `best`.
+
+    Raises
+    ------
+    FtioError
+        If the extra is missing, the pictures are not RGB frames of one size, the masks do not
+        match them or are all empty, or the model cannot be read or lacks the selector.
+
+    Notes
+    -----
+    The ranking estimates BubbleNets' label y_i [1]_: the video's mean J + F after a one-shot
+    segmenter is fine-tuned on frame i.
+
+    References
+    ----------
+    .. [1] B. Griffin and J. Corso, "BubbleNets: Learning to Select the Guidance Frame in Video
+           Object Segmentation by Deep Sorting Frames", CVPR 2019.
+
+    Examples
+    --------
+    Of four frames, only the third is sharp:
+
+    >>> import numpy as np
+    >>> from scipy.ndimage import gaussian_filter
+    >>> from deva_ftio import RankingSettings, rank_frames
+    >>> sharp = np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8)
+    >>> blurred = gaussian_filter(sharp, (2, 2, 0))
+    >>> guidance = rank_frames([blurred, blurred, sharp, blurred], RankingSettings(k=1))
+    >>> guidance.best, guidance.together
+    (2, (2,))
     """
-    refuse_if(missing())
-    from deva_ftio.guidance.backbone import backbone_on
-    from deva_ftio.guidance.evidence import Evidence
-    from deva_ftio.guidance.model import Model
-    from deva_ftio.guidance.selectors import best_together
-
     tracks = masks if masks is None or isinstance(masks, Tracks) else Tracks.from_frames(masks)
-    _check(pictures, tracks)
+    pictures = as_pictures(pictures, tracks)
+    if tracks is not None and not tracks.volumes.any():
+        raise FtioError("The masks are all empty; leave them out.")
+    refuse_if(missing())
+    return rank_video(pictures, settings, tracks, model, hardware, cache)
+
+
+def rank_video(
+    pictures: Pictures,
+    settings: RankingSettings,
+    masks: Tracks | None,
+    model: Path | None,
+    hardware: Hardware,
+    cache: Cache,
+) -> Guidance:
+    """`rank_frames` on checked input. The masks may be at another resolution than the pictures."""
+    from deva_ftio.guidance.model_file import Model
+    from deva_ftio.guidance.ranking.features import VideoFeatures
+    from deva_ftio.guidance.ranking.selectors import best_together
+    from deva_ftio.networks.backbone import backbone_on
+
     trained, backbone = Model.load(model), backbone_on(hardware)
     parent = trained.parent.to(backbone.device)
-    evidence = Evidence(pictures, backbone, parent, settings.candidates, cache, tracks)
-    ranking = trained.selectors.rank(evidence, settings)
+    features = VideoFeatures(pictures, backbone, parent, settings.candidates, cache, masks)
+    ranking = trained.selectors.rank(features, settings)
     together = ranking[:1]
     if settings.k > 1:
-        together = evidence.candidates[best_together(evidence.cues, settings.k)]
+        together = features.candidates[best_together(features.cues, settings.k)]
     return Guidance(tuple(ranking.tolist()), tuple(together.tolist()))
-
-
-def _check(pictures: Pictures, masks: Tracks | None) -> None:
-    first = np.asarray(pictures[0] if len(pictures) else ())
-    if first.ndim != 3 or first.shape[2] != 3 or first.dtype != np.uint8 or not first.size:
-        raise FtioError(
-            f"The pictures are {first.dtype} of shape {(len(pictures), *first.shape)}; "
-            "give uint8 RGB as (frames, height, width, 3)."
-        )
-    if masks is not None and len(masks) != len(pictures):
-        raise FtioError(f"There are {len(masks)} masks for {len(pictures)} frames; give one each.")
-    if masks is not None and not masks.volumes.any():
-        raise FtioError("The masks are all empty; leave them out.")

@@ -9,22 +9,22 @@ from deva_ftio.core.label_map import LabelMap, Shape
 from deva_ftio.core.pictures import Pictures
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.drawings import Drawing
-from deva_ftio.guidance.one_shot import Logits, OneShot, enlarged
+from deva_ftio.guidance.one_shot.segmenter import Logits, OneShotSegmenter, upsampled
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.sam2.settings import NetworkSettings, RetrackSettings
 
 
-def segment_one_shot(pictures: Pictures, drawing: Drawing, segmenter: OneShot) -> Tracks:
-    """Each object is taught on its own, and a pixel goes to the one that is surest of it."""
+def segment_one_shot(pictures: Pictures, drawing: Drawing, segmenter: OneShotSegmenter) -> Tracks:
+    """Each object is fine-tuned for on its own, and a pixel goes to the most confident one."""
     tracks, drawn = drawing.tracks, drawing.maps
-    lessons = [
+    annotations = [
         {index: runs.to_array() == label for index, runs in drawn.items()}
         for label in range(1, tracks.count + 1)
     ]
-    logits = segmenter.logits(pictures, lessons)
+    logits = segmenter.logits(pictures, annotations)
     shown = tqdm(logits, total=len(pictures), unit="frame", leave=False, disable=None)
     return tracks.with_maps(
-        drawn.get(index) or _surest(maps, tracks.shape) for index, maps in enumerate(shown)
+        drawn.get(index) or _most_confident(maps, tracks.shape) for index, maps in enumerate(shown)
     )
 
 
@@ -47,10 +47,10 @@ def segment_with_sam2(
     return tracks.with_maps(drawn.get(index, runs) for index, runs in enumerate(tracked.maps))
 
 
-def _surest(maps: Logits, shape: Shape) -> LabelMap:
+def _most_confident(maps: Logits, shape: Shape) -> LabelMap:
     labels, highest = np.zeros(shape, np.uint8), np.zeros(shape, np.float32)
     for label, coarse in enumerate(maps, 1):
-        logits = enlarged(coarse, shape)
+        logits = upsampled(coarse, shape)
         labels[logits > highest] = label
         np.maximum(highest, logits, out=highest)
     return LabelMap.from_array(labels)

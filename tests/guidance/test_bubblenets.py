@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 pytest.importorskip("timm")
@@ -7,9 +9,15 @@ pytest.importorskip("timm")
 import torch
 from torch.nn.functional import leaky_relu
 
-from deva_ftio.guidance.bubble_training import train_bubblenet
-from deva_ftio.guidance.bubblenets import VARIANTS, BubbleNet, sort_frames, with_other_frames
+from deva_ftio.guidance.ranking.bubblenets import (
+    VARIANTS,
+    BubbleNet,
+    bubble_sort,
+    sort_frames,
+    with_other_frames,
+)
 from deva_ftio.guidance.settings import TrainingSettings
+from deva_ftio.guidance.training.train import train_bubblenet
 
 pytestmark = pytest.mark.guide
 
@@ -39,8 +47,8 @@ def test_references_are_even_draws_from_the_frames_not_compared():
     rows = with_other_frames(np.tile([5, 2], (6000, 1)), 3, 8, np.random.default_rng(0))
     assert all(len(set(row)) == 5 for row in rows.tolist())
     for column in rows.T[2:]:
-        shares = np.bincount(column) / 6000
-        np.testing.assert_allclose(np.delete(shares, [2, 5]), 1 / 6, atol=0.02)
+        frequencies = np.bincount(column) / 6000
+        np.testing.assert_allclose(np.delete(frequencies, [2, 5]), 1 / 6, atol=0.02)
 
 
 @pytest.mark.parametrize("name", VARIANTS)
@@ -52,16 +60,16 @@ def test_videos_too_short_for_references_are_sorted(name, length):
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_training_recovers_a_planted_ranking_in_a_new_video(name):
-    def worth(features):
+    def label_of(features):
         return (1 + 0.4 * features[:, 0] - 0.3 * features[:, 3]).double().numpy()
 
     videos = [features_of(30 + seed, seed) for seed in range(8)]
-    labels = [np.tile(worth(video), (1 + i % 2, 1)) for i, video in enumerate(videos)]
+    labels = [np.tile(label_of(video), (1 + i % 2, 1)) for i, video in enumerate(videos)]
     network = train_bubblenet(VARIANTS[name], videos, labels, QUICK)
     new = features_of(40, 99)
     order = sort_frames(network, new)
-    assert spearmanr(np.argsort(order), -worth(new)).statistic > 0.9
-    assert order[0] in np.argsort(-worth(new))[:2]
+    assert spearmanr(np.argsort(order), -label_of(new)).statistic > 0.9
+    assert order[0] in np.argsort(-label_of(new))[:2]
 
 
 def test_lf_prefers_the_middle_of_equal_frames():
@@ -104,3 +112,29 @@ def test_the_sort_is_seeded_and_summed_batches_steady_it():
     first, again, other = (sort_frames(network, features, seed=seed).tolist() for seed in (1, 1, 2))
     assert first == again != other
     assert agreement(20) > agreement(1) + 0.1
+
+
+@given(st.lists(st.integers(0, 1000), min_size=1, max_size=80, unique=True))
+def test_a_perfect_comparator_gives_the_true_order(labels):
+    values = np.array(labels, float)
+    order = bubble_sort(len(values), lambda first, second: values[first] - values[second])
+    assert order.tolist() == np.argsort(-values).tolist()
+
+
+@given(st.integers(1, 25), st.integers(0, 100))
+def test_overlapping_passes_equal_passes_in_turn_even_if_comparisons_conflict(count, seed):
+    verdicts = np.random.default_rng(seed).normal(size=(count, count))
+    expected = list(range(count))
+    for _ in range(count - 1):
+        for i in range(count - 1):
+            if verdicts[expected[i], expected[i + 1]] > 0:
+                expected[i], expected[i + 1] = expected[i + 1], expected[i]
+    order = bubble_sort(count, lambda first, second: verdicts[first, second])
+    assert order.tolist() == expected[::-1]
+
+
+def test_all_comparisons_are_made_in_few_calls():
+    sizes = []
+    bubble_sort(70, lambda first, second: sizes.append(len(first)) or np.ones(len(first)))
+    assert sum(sizes) == 69 * 69
+    assert len(sizes) < 3 * 70

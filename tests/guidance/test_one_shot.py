@@ -6,13 +6,13 @@ pytest.importorskip("timm")
 import torch
 
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.guidance.backbone import backbone_on
 from deva_ftio.guidance.drawings import Drawing
-from deva_ftio.guidance.head import balanced, coverage
-from deva_ftio.guidance.model import Model
-from deva_ftio.guidance.one_shot import OneShot
+from deva_ftio.guidance.model_file import Model
+from deva_ftio.guidance.one_shot.head import cell_coverage, class_balanced
+from deva_ftio.guidance.one_shot.segmenter import OneShotSegmenter
 from deva_ftio.guidance.segmenting import segment_one_shot, segment_with_sam2
 from deva_ftio.guidance.settings import OneShotSettings
+from deva_ftio.networks.backbone import backbone_on
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.sam2.settings import NetworkSettings
 from tests.guidance.clips import iou, moving_disc
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.guide
 def segmenter(device="cpu", size=128, **settings):
     backbone = backbone_on(Hardware(device))
     parent = Model.load().parent.to(backbone.device)
-    return OneShot(backbone, parent, OneShotSettings(size=size, **settings))
+    return OneShotSegmenter(backbone, parent, OneShotSettings(size=size, **settings))
 
 
 def drawn(masks, index):
@@ -52,18 +52,20 @@ def test_full_tuning_fits_the_frame_better_and_leaves_the_parent_as_it_was():
 
     def misfit(one_shot):
         (logits,) = next(one_shot.logits(pictures, [{0: masks[0] > 0}]))
-        targets, weights = (one.numpy() for one in balanced(coverage(masks[0] > 0, logits)))
+        targets, weights = (
+            one.numpy() for one in class_balanced(cell_coverage(masks[0] > 0, logits))
+        )
         return (weights * (np.logaddexp(0, logits) - targets * logits)).sum()
 
     head = segmenter()
     before = misfit(head)
-    full = OneShot(head.backbone, head.parent, OneShotSettings("full", size=128, steps=1))
+    full = OneShotSegmenter(head.backbone, head.parent, OneShotSettings("full", size=128, steps=1))
     assert misfit(full) < before
     assert misfit(head) == before
 
 
 def test_balancing_lifts_the_rarer_class():
-    targets, weights = balanced(torch.tensor([1.0] + [0.0] * 16))
+    targets, weights = class_balanced(torch.tensor([1.0] + [0.0] * 16))
     assert targets.tolist() == [1] + [0] * 16
     assert (weights[0] / weights[1]).item() == pytest.approx(4)
 

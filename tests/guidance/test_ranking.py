@@ -6,8 +6,8 @@ import pytest
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.guidance.api import rank_frames
+from deva_ftio.guidance.ranking.sharpness import is_blurred, sharpness
 from deva_ftio.guidance.settings import RankingSettings
-from deva_ftio.guidance.sharpness import is_blurred, sharpness
 from deva_ftio.networks.hardware import Hardware
 from tests.guidance.clips import gaussian_blur, motion_blur, moving_disc
 from tests.support import sample_names, sample_video
@@ -100,9 +100,9 @@ def test_baselines():
 @pytest.mark.parametrize(
     ("pictures", "masks", "message"),
     [
-        ([], None, "give uint8 RGB"),
+        ([], None, "no pictures"),
         (np.zeros((2, 8, 8, 3)), None, "float64"),
-        (np.zeros((2, 8, 8, 3), np.uint8), np.ones((3, 8, 8), int), "3 masks for 2 frames"),
+        (np.zeros((2, 8, 8, 3), np.uint8), np.ones((3, 8, 8), int), "one for each mask"),
         (np.zeros((2, 8, 8, 3), np.uint8), np.zeros((2, 8, 8), int), "all empty"),
     ],
 )

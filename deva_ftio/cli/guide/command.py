@@ -46,9 +46,9 @@ def _guide(settings: GuideSettings, out: Path) -> None:
 def _act(job: Job) -> None:
     import torch
 
-    from deva_ftio.cli.guide.learning import evaluate, label, train
     from deva_ftio.cli.guide.ranking import rank
     from deva_ftio.cli.guide.segmenting import segment
+    from deva_ftio.cli.guide.training import evaluate, label, train
 
     threads = job.settings.workers or cores()
     cv2.setNumThreads(threads)

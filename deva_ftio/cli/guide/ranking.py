@@ -8,9 +8,9 @@ from deva_ftio.cli.guide.job import Job
 from deva_ftio.cli.printing import print_table
 from deva_ftio.core.errors import FtioError, refuse_if
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.guidance.api import Guidance, rank_frames
-from deva_ftio.guidance.contact_sheet import contact_sheet
+from deva_ftio.guidance.api import Guidance, rank_video
 from deva_ftio.io.video import Video
+from deva_ftio.outputs.contact_sheet import contact_sheet
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.pipeline.workers import Failure, attempt
 
@@ -22,7 +22,7 @@ def rank(job: Job) -> None:
     job.folder.claim([GUIDANCE, *map(_sheet_of, job.dataset.videos)])
     ranked, failures = {}, []
     for video in job.dataset.videos:
-        outcome = attempt(partial(_rank_video, job, video))
+        outcome = attempt(partial(_stage_video, job, video))
         video.frames.close()
         job.cache.trim()
         if isinstance(outcome, Failure):
@@ -43,16 +43,12 @@ def rank(job: Job) -> None:
     refuse_if(list(dict.fromkeys(failures)))
 
 
-def _rank_video(job: Job, video: Video) -> Guidance:
+def _stage_video(job: Job, video: Video) -> Guidance:
     """Stage the video's pictures, and give its guidance in the frame numbers of the input."""
     settings, frames = job.settings, video.frames
-    guidance = rank_frames(
-        frames,
-        settings.ranking,
-        masks=_masks_of_object(job, video),
-        model=settings.model,
-        hardware=settings.hardware,
-        cache=job.cache,
+    masks = _masks_of_object(job, video)
+    guidance = rank_video(
+        frames, settings.ranking, masks, settings.model, settings.hardware, job.cache
     )
     pictures = {_sheet_of(video): contact_sheet(frames, guidance)}
     for index in sorted({guidance.best, *guidance.together}):

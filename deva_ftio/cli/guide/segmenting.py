@@ -6,12 +6,12 @@ from deva_ftio.cli.guide.job import Job
 from deva_ftio.cli.guide.settings import GuideSettings
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.guidance.backbone import backbone_on
 from deva_ftio.guidance.drawings import Drawing, numbered, put_into, read_drawing
-from deva_ftio.guidance.model import Model
-from deva_ftio.guidance.one_shot import OneShot
+from deva_ftio.guidance.model_file import Model
+from deva_ftio.guidance.one_shot.segmenter import OneShotSegmenter
 from deva_ftio.guidance.segmenting import segment_one_shot, segment_with_sam2
 from deva_ftio.io.video import Video
+from deva_ftio.networks.backbone import backbone_on
 from deva_ftio.outputs.pngs import write_masks
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
 
@@ -47,4 +47,6 @@ def _follow(video: Video, drawing: Drawing, settings: GuideSettings) -> Tracks:
     backbone = backbone_on(hardware)
     parent = Model.load(settings.model).parent.to(backbone.device)
     # Not cached: at 2 MB a frame, one long video would push out everything else.
-    return segment_one_shot(video.frames, drawing, OneShot(backbone, parent, settings.one_shot))
+    return segment_one_shot(
+        video.frames, drawing, OneShotSegmenter(backbone, parent, settings.one_shot)
+    )

@@ -1,7 +1,13 @@
-"""BubbleNets (Griffin and Corso, CVPR 2019): which of two frames teaches a segmenter more."""
+"""BubbleNets (Griffin and Corso, CVPR 2019).
 
+A network predicts which of two frames is the better one to annotate, and a bubble sort ranks all
+frames with that comparison.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,8 +15,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deva_ftio.guidance.bubble_sort import Indices, bubble_sort
 from deva_ftio.guidance.settings import VariantName
+
+Indices = NDArray[np.int64]
+Comparison = Callable[[Indices, Indices], NDArray[np.floating[Any]]]  # > 0: the first is better
 
 _WIDTHS = (256, 128, 64, 32)
 _LEAK = 0.2
@@ -60,7 +68,7 @@ class BubbleNet(nn.Module):  # type: ignore[misc, unused-ignore]
         return (features @ by_slot.flatten(0, 1).T).view(-1, _WIDTHS[0])
 
     def forward(self, products: Tensor, positions: Tensor, frames: Tensor) -> Tensor:
-        """f for each row of `frames`: the indices of the compared frames, then the references."""
+        """The prediction f for each row of `frames`: the compared frames, then the references."""
         slots = self.variant.slots
         sums = functional.embedding_bag(frames * slots + torch.arange(slots), products, mode="sum")
         values = functional.leaky_relu(sums + self.first.bias, _LEAK)
@@ -74,7 +82,7 @@ class BubbleNet(nn.Module):  # type: ignore[misc, unused-ignore]
 def with_other_frames(
     frames: Indices, count: int, length: int | Indices, random: np.random.Generator
 ) -> Indices:
-    """Each row of `frames`, then `count` more of its video; none repeats unless it must."""
+    """Append `count` random frames to each row, with no repeat unless the video is too short."""
     for _ in range(count):
         drawn = random.integers(np.maximum(length - frames.shape[1], 1), size=len(frames))
         for taken in np.sort(frames, axis=1).T:
@@ -106,3 +114,19 @@ def sort_frames(network: BubbleNet, features: Tensor, *, batch: int = 5, seed: i
     with torch.inference_mode():
         products = network.products(features, positions)
         return bubble_sort(count, compare)
+
+
+def bubble_sort(count: int, compare: Comparison) -> Indices:
+    """The items 0 to `count` − 1, best first, after `count` − 1 full passes.
+
+    The passes run at the same time, each two positions behind the one before. That gives the
+    result of running them in turn, and batches the (n − 1)² comparisons into 3n calls.
+    """
+    order = np.arange(count)
+    starts = 2 * np.arange(count - 1)
+    for tick in range(3 * count - 5):
+        positions = tick - starts
+        positions = positions[(positions >= 0) & (positions < count - 1)]
+        rising = positions[compare(order[positions], order[positions + 1]) > 0]
+        order[rising], order[rising + 1] = order[rising + 1], order[rising]
+    return order[::-1]

@@ -1,12 +1,16 @@
-"""BubbleNets' labels: how well a video is segmented when the segmenter is taught on a frame."""
+"""BubbleNets' labels: how well a video is segmented after fine-tuning on one of its frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
+from pathlib import Path
+from typing import Annotated
 
+import msgspec
 import numpy as np
 import torch
+from msgspec import Meta
 from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
@@ -15,12 +19,14 @@ from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.guidance.caching import fetch_tensors
-from deva_ftio.guidance.one_shot import Logits, OneShot, enlarged
+from deva_ftio.guidance.one_shot.segmenter import Logits, OneShotSegmenter, upsampled
+from deva_ftio.guidance.tensor_cache import fetch_tensors
 from deva_ftio.io.video import Video
 from deva_ftio.scoring.measures import frame_measures
 
 Performance = NDArray[np.float64]  # [object, choice of frames]: mean J + F, from 0 to 2
+# The content of labels.json: by video and object id, a label for each frame.
+LabelsFile = dict[str, dict[int, list[Annotated[float, Meta(ge=0, le=2)]]]]
 
 
 @dataclass(frozen=True)
@@ -47,28 +53,44 @@ class AnnotatedVideo:
 
 
 def performance(
-    annotated: AnnotatedVideo, segmenter: OneShot, choices: Sequence[Sequence[int]]
+    annotated: AnnotatedVideo, segmenter: OneShotSegmenter, choices: Sequence[Sequence[int]]
 ) -> Performance:
-    """Teach on each choice of frames and score all frames. Each finished batch is cached."""
-    frames, at_once = annotated.video.frames, segmenter.lessons_at_once
+    """Fine-tune on each choice of frames and score all frames. Each finished batch is cached."""
+    frames, at_once = annotated.video.frames, segmenter.batch_size
     batches = [choices[first : first + at_once] for first in range(0, len(choices), at_once)]
 
     def measure(truth: Tracks, batch: Sequence[Sequence[int]]) -> list[Tensor]:
-        lessons = [{index: truth[index] > 0 for index in choice} for choice in batch]
-        pairs = zip(segmenter.logits(frames, lessons), truth.maps, strict=True)
+        annotations = [{index: truth[index] > 0 for index in choice} for choice in batch]
+        pairs = zip(segmenter.logits(frames, annotations), truth.maps, strict=True)
         return [torch.tensor(list(map_ahead(_j_plus_f, pairs)), dtype=torch.float64).mean(0)]
 
-    def remembered(truth: Tracks, batch: Sequence[Sequence[int]]) -> Tensor:
+    def cached(truth: Tracks, batch: Sequence[Sequence[int]]) -> Tensor:
         key = frames.digest, truth.digest, batch, segmenter.fingerprint
         return fetch_tensors(segmenter.cache, "labels", key, partial(measure, truth, batch))[0]
 
     work = list(product(annotated.objects.values(), batches))
     shown = tqdm(work, annotated.video.name, unit="batch", leave=False, disable=None)
-    return torch.cat([remembered(*one) for one in shown]).view(-1, len(choices)).numpy()
+    return torch.cat([cached(*one) for one in shown]).view(-1, len(choices)).numpy()
+
+
+def read_labels(path: Path, videos: Sequence[AnnotatedVideo]) -> dict[str, Performance]:
+    remedy = "give the labels.json that action=label wrote for this dataset"
+    try:
+        content = msgspec.json.decode(path.read_bytes(), type=LabelsFile)
+    except msgspec.DecodeError as error:
+        raise FtioError(f"{path} holds no labels ({error}); {remedy}.") from None
+    labels = {}
+    for annotated in videos:
+        name, length = annotated.video.name, len(annotated.video.frames)
+        rows = [content.get(name, {}).get(id_, []) for id_ in annotated.objects]
+        if any(len(row) != length for row in rows):
+            raise FtioError(f"{path} lacks {length} labels for each object of {name}; {remedy}.")
+        labels[name] = np.array(rows)
+    return labels
 
 
 def _j_plus_f(frame: tuple[Logits, LabelMap]) -> list[float]:
     maps, truth = frame
-    masks = ((enlarged(logits, truth.shape) > 0).view(np.uint8) for logits in maps)
+    masks = ((upsampled(logits, truth.shape) > 0).view(np.uint8) for logits in maps)
     measures = (frame_measures(LabelMap.from_array(mask), truth, (2, 2)) for mask in masks)
     return [float(j[1, 1] + f[1, 1]) for j, f in measures]

@@ -1,4 +1,4 @@
-"""One-shot segmentation after OSVOS: tune the parent on drawn frames, then see each frame alone."""
+"""Fine-tune the parent network on annotated frames, then segment each frame on its own."""
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,21 +13,21 @@ from torch.nn import functional
 
 from deva_ftio.core.label_map import Mask, Shape
 from deva_ftio.core.pictures import Picture, Pictures
-from deva_ftio.guidance.backbone import Backbone
-from deva_ftio.guidance.caching import fetch_tensors, picture_key
-from deva_ftio.guidance.head import balanced, coverage, fit_head, hypercolumns
-from deva_ftio.guidance.parent import Parent
+from deva_ftio.guidance.one_shot.head import cell_coverage, class_balanced, fit_head, hypercolumns
+from deva_ftio.guidance.one_shot.parent import ParentNetwork
 from deva_ftio.guidance.settings import OneShotSettings
+from deva_ftio.guidance.tensor_cache import fetch_tensors, picture_key
 from deva_ftio.io.cache import Cache
+from deva_ftio.networks.backbone import Backbone
 
-Lesson = Mapping[int, Mask]  # one object's mask on each frame where it was drawn
+AnnotatedMasks = Mapping[int, Mask]  # one object's mask on each frame where it is annotated
 Logits = NDArray[np.float32]  # positive on the object
 
 
 @dataclass(frozen=True)
-class OneShot:
+class OneShotSegmenter:
     backbone: Backbone
-    parent: Parent  # on the backbone's device
+    parent: ParentNetwork  # on the backbone's device
     settings: OneShotSettings = OneShotSettings()
     cache: Cache = Cache(None)
 
@@ -36,23 +36,29 @@ class OneShot:
         return self.backbone.fingerprint, self.parent.digest, self.settings
 
     @property
-    def lessons_at_once(self) -> int:
-        """Heads share a frame's features; a fully tuned network shares nothing."""
+    def batch_size(self) -> int:
+        """How many fine-tunings run together. Heads share a frame's features; networks do not."""
         return 128 if self.settings.tuning == "head" else 1
 
-    def logits(self, pictures: Pictures, lessons: Sequence[Lesson]) -> Iterator[Logits]:
-        """For each frame, a coarse map for each lesson: (lessons, height, width)."""
-        heads = [self._fit_head(pictures, lesson) for lesson in lessons]
+    def logits(
+        self,
+        pictures: Pictures,
+        annotations: Sequence[AnnotatedMasks],
+        frames: Sequence[int] | None = None,
+    ) -> Iterator[Logits]:
+        """For each of `frames`, or for all, a coarse map of shape (annotations, height, width)."""
+        frames = range(len(pictures)) if frames is None else frames
+        heads = [self._fit_head(pictures, masks) for masks in annotations]
         if self.settings.tuning == "head":
             weights = torch.stack(heads, dim=1)
-            for index in range(len(pictures)):
+            for index in frames:
                 maps = self._columns(pictures[index]) @ weights
                 yield maps.permute(2, 0, 1).contiguous().cpu().numpy()
         else:
             networks = [
-                self._fine_tune(pictures, *pair) for pair in zip(lessons, heads, strict=True)
+                self._fine_tune(pictures, *pair) for pair in zip(annotations, heads, strict=True)
             ]
-            for index in range(len(pictures)):
+            for index in frames:
                 picture = pictures[index]
                 yield np.stack([network(picture).cpu().numpy() for network in networks])
 
@@ -65,19 +71,19 @@ class OneShot:
         sides = fetch_tensors(self.cache, "side-outputs", (key, self.settings.size), side_outputs)
         return hypercolumns([side.to(self.backbone.device) for side in sides])
 
-    def _fit_head(self, pictures: Pictures, lesson: Lesson) -> Tensor:
-        columns = torch.cat([self._columns(pictures[index]) for index in lesson])
-        one_frame = columns[: len(columns) // len(lesson)]
-        covered = torch.cat([coverage(mask, one_frame) for mask in lesson.values()])
+    def _fit_head(self, pictures: Pictures, masks: AnnotatedMasks) -> Tensor:
+        columns = torch.cat([self._columns(pictures[index]) for index in masks])
+        one_frame = columns[: len(columns) // len(masks)]
+        covered = torch.cat([cell_coverage(mask, one_frame) for mask in masks.values()])
         return fit_head(columns.flatten(0, 1), covered.flatten(), self.parent.head)
 
     def _fine_tune(
-        self, pictures: Pictures, lesson: Lesson, head: Tensor
+        self, pictures: Pictures, masks: AnnotatedMasks, head: Tensor
     ) -> Callable[[Picture], Tensor]:
-        """Tune a copy of every layer, on each drawn frame and its mirror image in turn."""
+        """Fine-tune a copy of every layer, on each annotated frame and its mirror image in turn."""
         backbone = copy.deepcopy(self.backbone)
         _, *sides = self.parent.tensors()
-        parent = Parent.from_tensors([tensor.clone() for tensor in (head, *sides)])
+        parent = ParentNetwork.from_tensors([tensor.clone() for tensor in (head, *sides)])
         weights = [*backbone.network.parameters(), *parent.tensors()]
         optimiser = torch.optim.Adam(
             [weight.requires_grad_() for weight in weights], self.settings.learning_rate
@@ -89,12 +95,12 @@ class OneShot:
         examples = [
             (pictures[index][:, ::direction], mask[:, ::direction])
             for direction in (1, -1)
-            for index, mask in lesson.items()
+            for index, mask in masks.items()
         ]
         for step in range(self.settings.steps):
             picture, mask = examples[step % len(examples)]
             logits = network(picture)
-            targets, importance = balanced(coverage(mask, logits))
+            targets, importance = class_balanced(cell_coverage(mask, logits))
             functional.binary_cross_entropy_with_logits(
                 logits, targets, importance, reduction="sum"
             ).backward()
@@ -105,5 +111,5 @@ class OneShot:
         return network
 
 
-def enlarged(logits: Logits, shape: Shape) -> Logits:
+def upsampled(logits: Logits, shape: Shape) -> Logits:
     return np.asarray(cv2.resize(logits, shape[::-1], interpolation=cv2.INTER_LINEAR), np.float32)

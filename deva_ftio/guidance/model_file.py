@@ -10,12 +10,12 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.guidance.backbone import STAGE_CHANNELS
-from deva_ftio.guidance.bubblenets import VARIANTS, BubbleNet
-from deva_ftio.guidance.components import Components
-from deva_ftio.guidance.parent import Parent
-from deva_ftio.guidance.selectors import Selectors
+from deva_ftio.guidance.one_shot.parent import ParentNetwork
+from deva_ftio.guidance.pca import PCA
+from deva_ftio.guidance.ranking.bubblenets import VARIANTS, BubbleNet
+from deva_ftio.guidance.ranking.selectors import Selectors
 from deva_ftio.guidance.settings import TrainingSettings
+from deva_ftio.networks.backbone import STAGE_CHANNELS
 
 SHIPPED = Path(__file__).with_name("model") / "guide.safetensors"
 
@@ -28,7 +28,7 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Model:
-    parent: Parent
+    parent: ParentNetwork
     selectors: Selectors
     provenance: Provenance
 
@@ -74,7 +74,7 @@ class Model:
             for key in file.keys():  # noqa: SIM118
                 group, name = key.split("/")
                 groups.setdefault(group, {})[name] = file.get_tensor(key).float()
-        components = Components(**groups["components"]) if "components" in groups else None
+        components = PCA(**groups["components"]) if "components" in groups else None
         width = components.axes.shape[1] if components else STAGE_CHANNELS[-1]
         networks: dict[str, BubbleNet] = {}
         for variant in provenance.training.variants:
@@ -83,4 +83,4 @@ class Model:
             networks[variant].load_state_dict(groups[variant], assign=True)
         parent = [groups["parent"][str(index)] for index in range(1 + 2 * len(STAGE_CHANNELS))]
         selectors = Selectors(groups["blend"]["weights"].double().numpy(), components, networks)
-        return cls(Parent.from_tensors(parent), selectors, provenance)
+        return cls(ParentNetwork.from_tensors(parent), selectors, provenance)

@@ -7,12 +7,12 @@ from torch import Tensor
 
 
 @dataclass(frozen=True)
-class Components:
+class PCA:
     mean: Tensor  # (features,)
     axes: Tensor  # (features, components), scaled so that the components' mean variance is 1
 
     @classmethod
-    def of(cls, samples: Tensor, count: int) -> "Components":
+    def fit(cls, samples: Tensor, count: int) -> "PCA":
         # In single precision, eigh fails to converge when many channels never fire.
         variances, axes = torch.linalg.eigh(torch.cov(samples.T, correction=0).cpu().double())
         scale = variances[-count:].mean().clamp(min=1e-8).rsqrt()

@@ -1,4 +1,4 @@
-"""The ImageNet ResNet-50 that every part of guidance looks through."""
+"""The frozen ImageNet ResNet-50 whose features rank frames and drive one-shot segmentation."""
 
 from functools import cache, cached_property
 from math import sqrt
@@ -18,7 +18,7 @@ STAGE_CHANNELS = (256, 512, 1024, 2048)
 
 Stages = list[Tensor]  # each (height, width, channels), at 1/8, 1/8, 1/16 and 1/32 of the size
 
-_CROP_SHARE = 0.875
+_CROP_PROPORTION = 0.875
 _CROP_SHAPE = (224, 224)
 
 
@@ -47,7 +47,7 @@ class Backbone:
         return network.eval().requires_grad_(False).to(self.device)
 
     def stages(self, picture: Picture, size: int) -> Stages:
-        """The four stages, each place a unit vector, at the area of a 16:9 frame `size` high."""
+        """The four feature maps, of unit vectors, at the area of a 16:9 frame `size` high."""
         first, *others = self._run(resize_picture(picture, _working_shape(picture, size)))
         maps = [functional.avg_pool2d(first, 3, stride=2, padding=1), *others]
         return [functional.normalize(one[0].permute(1, 2, 0).float(), dim=-1) for one in maps]
@@ -55,7 +55,7 @@ class Backbone:
     def pooled(self, picture: Picture) -> Tensor:
         """BubbleNets' 2,048 numbers: the last stage's mean over the central 87.5 %, at 224×224."""
         height, width = picture.shape[:2]
-        top, left = (int(side * (1 - _CROP_SHARE) / 2) for side in (height, width))
+        top, left = (int(side * (1 - _CROP_PROPORTION) / 2) for side in (height, width))
         crop = resize_picture(picture[top : height - top, left : width - left], _CROP_SHAPE)
         return self._run(crop)[-1].float().mean((0, 2, 3))
 

@@ -11,7 +11,7 @@ _SHORT_SIDE = 480
 _BLUR = 1.5  # pixels
 _NOISE = 1  # grey levels: keeps what rounding and JPEG leave from passing for detail
 _SHARP_ENOUGH = 2
-_SHARE_OF_SHARPEST = 0.65
+_PROPORTION_OF_SHARPEST = 0.65
 
 _ALONG = np.array([[0, 0, 0], [1, -2, 1], [0, 0, 0]], np.float32)
 _ACROSS = np.diag(_ALONG[1])
@@ -36,4 +36,4 @@ def sharpness(picture: Picture) -> float:
 
 def is_blurred(sharpnesses: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Frames that are soft, and much softer than the video's sharpest."""
-    return sharpnesses < min(_SHARP_ENOUGH, _SHARE_OF_SHARPEST * sharpnesses.max())
+    return sharpnesses < min(_SHARP_ENOUGH, _PROPORTION_OF_SHARPEST * sharpnesses.max())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from deva_ftio.guidance.evaluation import Evaluation, Outcomes
+from deva_ftio.guidance.training.evaluation import Evaluation, JPlusF
 
 _RESAMPLES = 10_000
 
@@ -17,23 +17,25 @@ class Table:
     rows: list[list[object]]
 
 
-def resampled_means(outcomes: Outcomes, videos: NDArray[np.int64]) -> NDArray[np.float64]:
+def resampled_means(scores: JPlusF, videos: NDArray[np.int64]) -> NDArray[np.float64]:
     """Bootstrap means over whole videos and seeds. All calls draw the same videos."""
     counts = np.bincount(videos)
     random = np.random.default_rng(0)
     video_draws = random.multinomial(len(counts), [1 / len(counts)] * len(counts), _RESAMPLES)
-    seed_draws = random.multinomial(len(outcomes), [1 / len(outcomes)] * len(outcomes), _RESAMPLES)
-    sums = seed_draws @ np.array([np.bincount(videos, row) for row in outcomes]) / len(outcomes)
+    seed_draws = random.multinomial(len(scores), [1 / len(scores)] * len(scores), _RESAMPLES)
+    sums = seed_draws @ np.array([np.bincount(videos, row) for row in scores]) / len(scores)
     return (sums * video_draws).sum(axis=1) / (video_draws @ counts)
 
 
 def _selectors(evaluation: Evaluation) -> Table:
-    outcomes = {name: 100 * values for name, values in evaluation.selectors.items()}
-    means = {name: resampled_means(values, evaluation.videos) for name, values in outcomes.items()}
-    middle = outcomes["middle"].mean()
+    scores = {name: 100 * values for name, values in evaluation.selectors.items()}
+    means = {
+        name: resampled_means(values, evaluation.video_of_object) for name, values in scores.items()
+    }
+    middle = scores["middle"].mean()
     rows: list[list[object]] = []
-    for name, values in sorted(outcomes.items(), key=lambda row: -row[1].mean()):
-        closed = _percent(values.mean() - middle, outcomes["best"].mean() - middle)
+    for name, values in sorted(scores.items(), key=lambda row: -row[1].mean()):
+        closed = _percent(values.mean() - middle, scores["best"].mean() - middle)
         spread = _percent(means[name] - means["middle"], means["best"] - means["middle"])
         rows.append(
             [
@@ -48,7 +50,7 @@ def _selectors(evaluation: Evaluation) -> Table:
             ]
         )
     header = ["selector", "mean", "mean's 95 %", "median", "range", "coef. of variation"]
-    title = "J + F from one frame, and the share of the way from the middle frame to the best"
+    title = "J + F from one frame, and the gap closed between the middle frame and the best"
     return Table(title, [*header, "closed (%)", "closed's 95 %"], rows)
 
 
@@ -67,7 +69,7 @@ def _together(evaluation: Evaluation) -> Table:
     for k, ways in evaluation.together.items():
         lead = 100 * (ways["together"] - ways["evenly spaced"])
         means = [100 * one.mean() for one in ways.values()]
-        rows.append([k, *means, _interval(resampled_means(lead, evaluation.videos))])
+        rows.append([k, *means, _interval(resampled_means(lead, evaluation.video_of_object))])
     header = ["k", *next(iter(evaluation.together.values()), {}), "together − even, 95 %"]
     return Table("J + F from k frames", header, rows)
 

@@ -1,0 +1,1 @@
+"""One-shot segmentation after OSVOS (Caelles et al., CVPR 2017)."""

@@ -1,0 +1,1 @@
+"""Which frame to annotate: by cues that need no labels, or by BubbleNets."""

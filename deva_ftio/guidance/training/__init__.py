@@ -1,0 +1,1 @@
+"""Labelling annotated videos, training a model on them, and evaluating its selectors."""
