@@ -2,19 +2,16 @@
 
 from pathlib import Path
 
-import cv2
-
 from deva_ftio.cli.app import launch
 from deva_ftio.cli.guide.job import Job
 from deva_ftio.cli.guide.settings import GuideSettings
 from deva_ftio.core.errors import refuse_if
+from deva_ftio.core.threads import cores, set_thread_budget
 from deva_ftio.core.truth import Task
 from deva_ftio.guidance import api
 from deva_ftio.io import datasets
-from deva_ftio.io.cache import Cache
 from deva_ftio.networks.sam2 import weights as sam2
 from deva_ftio.outputs.folder import open_out, refuse_inside
-from deva_ftio.pipeline.workers import cores
 
 # The overrides that only some actions read. Given to another, they would be ignored in silence.
 _READ_BY = {
@@ -40,7 +37,7 @@ def _guide(settings: GuideSettings, out: Path) -> None:
     if settings.cache:
         refuse_inside(settings.cache, inputs, "cache")
     with open_out(out, f"guide-{settings.action}", inputs) as folder:
-        _act(Job(settings, dataset, folder, Cache(settings.cache, settings.cache_gigabytes)))
+        _act(Job(settings, dataset, folder, settings.open_cache()))
 
 
 def _act(job: Job) -> None:
@@ -51,7 +48,7 @@ def _act(job: Job) -> None:
     from deva_ftio.cli.guide.training import evaluate, label, train
 
     threads = job.settings.workers or cores()
-    cv2.setNumThreads(threads)
+    set_thread_budget(threads)
     torch.set_num_threads(threads)
     actions = {action.__name__: action for action in (rank, segment, label, train, evaluate)}
     actions[job.settings.action](job)

@@ -1,7 +1,9 @@
 """`deva-ftio-guide action=rank`."""
 
 from functools import partial
+from pathlib import PurePosixPath
 
+import msgspec
 from PIL import Image
 
 from deva_ftio.cli.guide.job import Job
@@ -11,6 +13,7 @@ from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.api import Guidance, rank_video
 from deva_ftio.io.video import Video
 from deva_ftio.outputs.contact_sheet import contact_sheet
+from deva_ftio.outputs.folder import OutFolder
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.pipeline.workers import Failure, attempt
 
@@ -18,7 +21,7 @@ GUIDANCE = "guidance.json"
 
 
 def rank(job: Job) -> None:
-    """A video that fails costs the others nothing."""
+    """A video that fails, or is not in this run, keeps what an earlier run left for it."""
     job.folder.claim([GUIDANCE, *map(_sheet_of, job.dataset.videos)])
     ranked, failures = {}, []
     for video in job.dataset.videos:
@@ -30,8 +33,7 @@ def rank(job: Job) -> None:
         else:
             ranked[video.name] = outcome
     if ranked:
-        write_json(job.folder.staging / GUIDANCE, ranked)
-        job.folder.publish()
+        _publish(job.folder, ranked)
         print_table(
             ("video", "best frame", "next best", "together"),
             (
@@ -41,6 +43,15 @@ def rank(job: Job) -> None:
         )
         print(f"Contact sheets, and the frames to draw on: {job.folder.path}")
     refuse_if(list(dict.fromkeys(failures)))
+
+
+def _publish(folder: OutFolder, ranked: dict[str, Guidance]) -> None:
+    file, earlier = folder.path / GUIDANCE, {}
+    if file.is_file():
+        earlier = msgspec.json.decode(file.read_bytes(), type=dict[str, Guidance])
+    write_json(folder.staging / GUIDANCE, earlier | ranked)
+    replaced = {f"frames/{video}" for video in ranked}
+    folder.publish(keep=lambda name: str(PurePosixPath(name).parent) not in replaced)
 
 
 def _stage_video(job: Job, video: Video) -> Guidance:

@@ -32,15 +32,15 @@ def segment(job: Job) -> None:
     masks = f"masks/{video.name}"
     job.folder.claim(f"{masks}/{name}.png" for name in video.frames.names)
 
-    objects = numbered(_follow(video, drawing, settings), first_id)
+    objects = numbered(_propagate(video, drawing, settings), first_id)
     tracks = put_into(result, objects) if result else objects
     write_masks(job.folder.staging / masks, video.frames.names, tracks)
-    job.folder.publish()
+    job.folder.publish(keep=lambda name: not name.startswith(f"{masks}/"))
     ids = f"id {first_id}" if first_id == last_id else f"ids {first_id} to {last_id}"
     print(f"Masks, with what was drawn as {ids}: {job.folder.path / masks}")
 
 
-def _follow(video: Video, drawing: Drawing, settings: GuideSettings) -> Tracks:
+def _propagate(video: Video, drawing: Drawing, settings: GuideSettings) -> Tracks:
     hardware = settings.hardware
     if settings.segmenter == "sam2":
         return segment_with_sam2(video.frames, drawing, settings.sam2, hardware, cuts=video.cuts)

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta
 
 from deva_ftio.core.limits import MAX_OBJECTS
-from deva_ftio.core.settings import Count, Natural, NonNegative, Settings
+from deva_ftio.core.settings import Natural
 from deva_ftio.guidance.settings import (
     EvaluationSettings,
     OneShotSettings,
@@ -14,39 +14,28 @@ from deva_ftio.guidance.settings import (
     TrainingSettings,
 )
 from deva_ftio.io.dataset_settings import DatasetSettings, Demo
-from deva_ftio.io.files import default_cache_folder
-from deva_ftio.networks.hardware import DeviceName, Hardware
 from deva_ftio.networks.sam2.settings import NetworkSettings
+from deva_ftio.pipeline.machine import MachineSettings
 
 
-class GuideSettings(Settings, frozen=True):
-    action: Literal["rank", "segment", "label", "train", "evaluate"] = "rank"
+class GuideSettings(MachineSettings, frozen=True):
+    action: Literal["rank", "segment", "label", "train", "evaluate"] = "rank"  # what to do
     dataset: DatasetSettings = Demo()
-    model: Path | None = None  # None is the one that is shipped
-    result: Path | None = None  # masks from an earlier run
-    object: Annotated[int, Meta(ge=1, le=MAX_OBJECTS)] | None = None  # an id in those
+    model: Path | None = None  # a file from action=train; null is the one that is shipped
+    result: Path | None = None  # the out of an earlier run, whose masks are ranked for or added to
+    # the id in result to rank for, or the id of the first drawn object; null is the next free one
+    object: Annotated[int, Meta(ge=1, le=MAX_OBJECTS)] | None = None
     ranking: RankingSettings = RankingSettings()
 
-    mask: Path | None = None  # a PNG, or a folder of PNGs that are named as their frames
-    frame: Natural | None = None  # the frame that the PNG shows, unless its name tells
-    segmenter: Literal["one_shot", "sam2"] = "one_shot"
+    mask: Path | None = None  # the drawing: a PNG, or a folder of PNGs named as their frames
+    frame: Natural | None = None  # the frame that the PNG shows; null goes by its name
+    segmenter: Literal["one_shot", "sam2"] = "one_shot"  # what segments the other frames
     one_shot: OneShotSettings = OneShotSettings()
     sam2: NetworkSettings = NetworkSettings()
 
-    labels: Path | None = None  # an earlier labels.json
+    labels: Path | None = None  # a labels.json from action=label; null makes the labels
     training: TrainingSettings = TrainingSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
-
-    out: Path | None = None
-    cache: Path | None = field(default_factory=default_cache_folder)
-    cache_gigabytes: NonNegative = 20
-    workers: Count | None = None  # cores to use; None is all
-    device: DeviceName = "auto"
-    precision: Literal["full", "mixed"] = "full"
-
-    @property
-    def hardware(self) -> Hardware:
-        return Hardware(self.device, mixed_precision=self.precision == "mixed")
 
     @property
     def given_paths(self) -> dict[str, Path]:
