@@ -4,18 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from deva_ftio.experiments.tables import published
+from deva_ftio.experiments.tables.rows import ABLATIONS, LINKING_ABLATIONS, METHODS
 from deva_ftio.io.video import Dataset
 from deva_ftio.outputs.scores import by_name
 from deva_ftio.scoring.bootstrap import paired_difference
 from deva_ftio.scoring.results import Scores
-
-METHODS = {
-    "deva_cut": "DEVA's cut",
-    "first20": "First 20 objects",
-    "os": "FTIO (OS)",
-    "ftio": "FTIO",
-    "ftio_plus": "ftio_plus",
-}
 
 Cell = str | float | None
 
@@ -35,24 +28,28 @@ class Table:
     decimals: int = 2
 
 
-def heading(dataset: Dataset, source: str, *, is_papers_source: bool) -> str:
+def heading(
+    dataset: Dataset, source: str, changes: Mapping[str, str], *, is_papers_source: bool
+) -> str:
+    """What all rows share: the data, and the settings that the user changed."""
     videos = len(dataset.videos)
     what = f"{videos} video{'s' * (videos != 1)} of {dataset.name}, source={source}"
+    what += "".join(f", {key}={value}" for key, value in changes.items())
     if dataset.split in published.METHODS and videos == published.VIDEOS and is_papers_source:
         return f"The paper's data: {what}"
     return f"Not the paper's data, and not comparable with its figures: {what}"
 
 
-def make_tables(
-    runs: Mapping[str, Measured], dataset: Dataset, linking_ablations: Mapping[str, str]
-) -> list[Table]:
+def make_tables(runs: Mapping[str, Measured], dataset: Dataset, limit: int) -> list[Table]:
+    """The tables whose rows are in `runs`. `limit` is the most objects that a method keeps."""
     split = dataset.split if dataset.split in published.METHODS else "val"
-    tables = [_methods(runs, split)]
+    titles = {name: title.format(limit=limit) for name, title in METHODS.items()}
+    tables = [_methods(runs, titles, split)]
     if (before := runs["os"].scores) and (after := runs["ftio"].scores):
         tables += [_objects(before, after, dataset), _ablations(runs)]
-    tables.append(_times(runs, split))
-    if runs["ftio_plus"].scores:
-        tables.append(_linking(runs, linking_ablations))
+    tables.append(_times(runs, titles, split))
+    if LINKING_ABLATIONS.keys() <= runs.keys():
+        tables.append(_linking(runs))
     return tables
 
 
@@ -68,17 +65,17 @@ def _against(run: Measured, baseline: Measured) -> list[Cell]:
     return [difference.mean, interval]
 
 
-def _methods(runs: Mapping[str, Measured], split: str) -> Table:
+def _methods(runs: Mapping[str, Measured], titles: Mapping[str, str], split: str) -> Table:
     baselines = {"first20": "deva_cut", "os": "deva_cut", "ftio": "os", "ftio_plus": "ftio"}
     rows = [
         [
             title,
             *_figures(runs[name]),
             *published.METHODS[split].get(name, [None] * 3),
-            METHODS.get(baselines.get(name, "")),
+            titles.get(baselines.get(name, "")),
             *_against(runs[name], runs[baselines.get(name, name)]),
         ]
-        for name, title in METHODS.items()
+        for name, title in titles.items()
     ]
     header = ("Method", "J&F", "J", "F", "Paper J&F", "Paper J", "Paper F")
     return Table("table1", "Table 1: methods", (*header, "Against", "ΔJ&F", "95 % interval"), rows)
@@ -105,14 +102,19 @@ def _objects(before: Scores, after: Scores, dataset: Dataset) -> Table:
 
 def _ablations(runs: Mapping[str, Measured]) -> Table:
     rows = [
-        [title, *_figures(runs[name]), *figures, *_against(runs[name], runs["ftio"])]
-        for name, (title, figures) in published.ABLATIONS.items()
+        [
+            title,
+            *_figures(runs[name]),
+            *published.ABLATIONS[name],
+            *_against(runs[name], runs["ftio"]),
+        ]
+        for name, title in ABLATIONS.items()
     ]
     header = ("Test", "J&F", "J", "F", "Paper J&F", "Paper J", "Paper F")
     return Table("table3", "Table 3: ablations", (*header, "ΔJ&F to FTIO", "95 % interval"), rows)
 
 
-def _times(runs: Mapping[str, Measured], split: str) -> Table:
+def _times(runs: Mapping[str, Measured], titles: Mapping[str, str], split: str) -> Table:
     papers = published.SECONDS[split]
     rows: list[list[Cell]] = [
         [
@@ -121,17 +123,17 @@ def _times(runs: Mapping[str, Measured], split: str) -> Table:
             papers["source"],
         ]
     ]
-    for name, title in METHODS.items():
+    for name, title in titles.items():
         seconds = runs[name].seconds_a_frame
         rows.append([title, seconds["method"] + seconds["writing"], papers.get(name)])
     title = "Table 4: seconds a frame in one worker, uncached; methods include writing the masks"
     return Table("table4", title, ("Step", "Seconds", "Paper seconds"), rows, 4)
 
 
-def _linking(runs: Mapping[str, Measured], ablations: Mapping[str, str]) -> Table:
+def _linking(runs: Mapping[str, Measured]) -> Table:
     rows = [
         [title, *_figures(runs[name]), *_against(runs[name], runs["ftio_plus"])]
-        for name, title in {"ftio_plus": "ftio_plus", **ablations}.items()
+        for name, title in {"ftio_plus": "ftio_plus", **LINKING_ABLATIONS}.items()
     ]
     header = ("Test", "J&F", "J", "F", "ΔJ&F to ftio_plus", "95 % interval")
     return Table(

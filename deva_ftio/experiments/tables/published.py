@@ -28,19 +28,19 @@ OBJECTS = {
 }
 
 # Table 3, on the validation set.
-ABLATIONS: dict[str, tuple[str, Figures]] = {
-    "count_only": ("Single criterion: count (OS)", (73.87, 71.08, 76.66)),
-    "size_only": ("Single criterion: size (OS)", (76.33, 73.63, 79.04)),
-    "alpha_1": ("Combined: α = 1", (74.21, 71.40, 77.01)),
-    "alpha_3": ("Combined: α = 3", (75.86, 73.19, 78.53)),
-    "alpha_5": ("Combined: α = 5", (75.94, 73.24, 78.65)),
-    "alpha_13": ("Combined: α = 13", (75.90, 73.20, 78.60)),
-    "alpha_50": ("Combined: α = 50", (75.88, 73.16, 78.59)),
-    "no_refining": ("No refining", (75.85, 73.15, 78.55)),
-    "not_use_all_objects": ("Not use all objects", (75.76, 72.98, 78.55)),
-    "propagation_1": ("Propagation: 1", (75.58, 72.83, 78.32)),
-    "propagation_5": ("Propagation: 5", (75.76, 73.06, 78.47)),
-    "propagation_10": ("Propagation: 10", (75.88, 73.17, 78.58)),
+ABLATIONS: dict[str, Figures] = {
+    "count_only": (73.87, 71.08, 76.66),
+    "size_only": (76.33, 73.63, 79.04),
+    "alpha_1": (74.21, 71.40, 77.01),
+    "alpha_3": (75.86, 73.19, 78.53),
+    "alpha_5": (75.94, 73.24, 78.65),
+    "alpha_13": (75.90, 73.20, 78.60),
+    "alpha_50": (75.88, 73.16, 78.59),
+    "no_refining": (75.85, 73.15, 78.55),
+    "not_use_all_objects": (75.76, 72.98, 78.55),
+    "propagation_1": (75.58, 72.83, 78.32),
+    "propagation_5": (75.76, 73.06, 78.47),
+    "propagation_10": (75.88, 73.17, 78.58),
 }
 
 # Table 4: seconds a frame, on a machine with an NVIDIA L40.
