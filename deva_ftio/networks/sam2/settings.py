@@ -8,6 +8,7 @@ from deva_ftio.core.settings import Count, Settings, Share
 
 ImageSize = Annotated[int, Meta(ge=128, le=2048, multiple_of=32)]
 RecentFrames = Annotated[int, Meta(ge=1, le=6)]  # in an object's memory; SAM 2's own has 6
+Stride = Annotated[int, Meta(ge=1, le=8)]
 
 
 class NetworkSettings(Settings, frozen=True):
@@ -20,6 +21,11 @@ class DetectorSettings(NetworkSettings, frozen=True):
     min_score: Share = 0.25  # SAM's estimate of a mask's IoU, times the mask's stability
 
 
-class RetrackSettings(NetworkSettings, frozen=True):
-    objects: Count = 5  # how many of the best are tracked again
+class TrackerSettings(NetworkSettings, frozen=True):
     recent_frames: RecentFrames = 2
+    stride: Stride | Literal["auto"] = "auto"  # optical flow fills in the frames between
+    zoom: bool = True  # track small objects in a magnified crop
+
+
+class RetrackSettings(TrackerSettings, frozen=True):
+    objects: Count = 5  # how many of the best are tracked again

@@ -1,0 +1,130 @@
+"""SAM 2's memory of an object: how a frame is written to it, and how the next one reads it."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from transformers.models.sam2_video.modeling_sam2_video import get_1d_sine_pe
+
+from deva_ftio.networks.sam2.attention import attend
+from deva_ftio.networks.sam2.bounds import PixelBounds
+from deva_ftio.networks.sam2.encoder import as_cells, as_maps
+from deva_ftio.networks.sam2.model import Features, Model, cut
+
+_RECENT_POINTERS = 15
+_POSITION_WEIGHT = 0.1  # SAM 2's, for the current frame's position encoding
+
+
+class Tokens(NamedTuple):
+    """Part of a memory. Each tensor is (tokens, channels)."""
+
+    values: Tensor
+    keys: Tensor  # the values plus their position encodings
+    rotary: Tensor
+
+
+class Entry(NamedTuple):
+    """One frame in an object's memory."""
+
+    tokens: Tokens
+    pointer: Tensor  # (256,)
+
+
+class MemoryBank:
+    """An object's prompted frames, and the last ones on which it was seen, oldest first."""
+
+    def __init__(self, recent_frames: int) -> None:
+        self.prompted: list[Entry] = []
+        self._recent: deque[Tokens] = deque(maxlen=recent_frames)
+        self._pointers: deque[Tensor] = deque(maxlen=_RECENT_POINTERS)
+
+    def append(self, entry: Entry) -> None:
+        self._recent.append(entry.tokens)
+        self._pointers.append(entry.pointer)
+
+    def forget_recent(self) -> None:
+        self._recent.clear()
+        self._pointers.clear()
+
+    def tokens(self, model: Model) -> Tokens:
+        # Entry k encodes "k + 1 frames ago", and the last stands for a prompted frame.
+        times = model.layers.memory_temporal_positional_encoding[:, 0].to(model.dtype)
+        frames = [(entry.tokens, times[-1]) for entry in self.prompted]
+        frames += zip(reversed(self._recent), times, strict=False)
+        parts = [tokens._replace(keys=tokens.keys + time) for tokens, time in frames]
+        parts.append(self._pointer_tokens(model, parts[0]))
+        return Tokens(*(torch.cat(tensors) for tensors in zip(*parts, strict=True)))
+
+    def _pointer_tokens(self, model: Model, like: Tokens) -> Tokens:
+        """A pointer is cut into several tokens, which have a time but no place."""
+        count = len(self._pointers)
+        pointers = torch.stack([*(entry.pointer for entry in self.prompted), *self._pointers])
+        ages = model.tensor([count + 1] * len(self.prompted) + list(range(count, 0, -1)))
+        times = model.layers.temporal_positional_encoding_projection_layer(
+            get_1d_sine_pe(ages / _RECENT_POINTERS, pointers.shape[1])
+        )
+        pieces = pointers.unflatten(1, (-1, like.values.shape[1]))
+        values, keys = (
+            one.flatten(0, 1).to(model.dtype) for one in (pieces, pieces + times[:, None])
+        )
+        return Tokens(values, keys, like.rotary.new_ones(len(values), like.rotary.shape[1]))
+
+
+def memorise(
+    model: Model, features: Features, windows: Sequence[PixelBounds], masks: Tensor
+) -> list[Tokens]:
+    """The memory encoder. `masks` go from 0 to 1, and cover the windows at the input's size."""
+    config, encoder = model.layers.config, model.layers.memory_encoder
+    masks = masks * config.sigmoid_scale_for_mem_enc + config.sigmoid_bias_for_mem_enc
+    maps = encoder.feature_projection(as_maps(cut(features.embedding, windows)))
+    maps = maps + encoder.mask_downsampler(as_maps(masks[..., None].to(model.dtype)))
+    values = as_cells(encoder.projection(encoder.memory_fuser(maps)))
+    keys = values + cut(features.positions.memory, windows)
+    parts = (one.flatten(1, 2) for one in (values, keys, cut(features.positions.rotary, windows)))
+    return [Tokens(*row) for row in zip(*parts, strict=True)]
+
+
+def recall(
+    model: Model, features: Features, windows: Sequence[PixelBounds], banks: Sequence[MemoryBank]
+) -> Tensor:
+    """Memory attention: each window's embedding, conditioned on that object's memory."""
+    memory, is_key = _stacked([bank.tokens(model) for bank in banks])
+    positions, attention = features.positions, model.layers.memory_attention
+    grid = cut(features.embedding, windows) + _POSITION_WEIGHT * cut(positions.image, windows)
+    cells, rotary = (
+        grid.flatten(1, 2)[:, None],
+        cut(positions.rotary, windows).flatten(1, 2)[:, None],
+    )
+    for layer in attention.layers:
+        cells = cells + _attend_to_itself(layer.self_attn, layer.layer_norm1(cells), rotary)
+        cross = layer.cross_attn_image
+        queries = _rotated(cross.q_proj(layer.layer_norm2(cells)), rotary)
+        keys = _rotated(cross.k_proj(memory.keys), memory.rotary)
+        # The weights sum to 1, so the values can be projected afterwards, and stay 64 wide here.
+        cells = cells + cross.o_proj(cross.v_proj(attend(queries, keys, memory.values, is_key)))
+        cells = cells + layer.linear2(layer.activation(layer.linear1(layer.layer_norm3(cells))))
+    recalled: Tensor = attention.layer_norm(cells)
+    return recalled.view(grid.shape)
+
+
+def _stacked(memories: list[Tokens]) -> tuple[Tokens, Tensor | None]:
+    """A batch with one head, and which of its tokens are not padding."""
+    stacks = (pad_sequence(list(parts), True)[:, None] for parts in zip(*memories, strict=True))
+    if len(memories) == 1:
+        return Tokens(*stacks), None
+    is_key = [one.values.new_ones(len(one.values), dtype=torch.bool) for one in memories]
+    return Tokens(*stacks), pad_sequence(is_key, True)[:, None, None]
+
+
+def _attend_to_itself(layer: Any, cells: Tensor, rotary: Tensor) -> Tensor:
+    queries, keys = _rotated(layer.q_proj(cells), rotary), _rotated(layer.k_proj(cells), rotary)
+    attended: Tensor = layer.o_proj(attend(queries, keys, layer.v_proj(cells)))
+    return attended
+
+
+def _rotated(tokens: Tensor, rotary: Tensor) -> Tensor:
+    pairs = torch.view_as_complex(tokens.float().unflatten(-1, (-1, 2)))
+    return torch.view_as_real(pairs * rotary).flatten(-2).to(tokens.dtype)
