@@ -24,10 +24,35 @@ Values = NDArray[np.float64]  # by label
 
 
 class SelectionSettings(Settings, frozen=True):
-    """`keep` and `drop` take the names in the report: `p12`, or `video/p12` among several."""
+    """Which proposals are kept: the overrides `selection.*`.
+
+    Parameters
+    ----------
+    alpha : float, optional
+        α in C = N + αS (equation 4): the weight of size against count.
+    criterion : {"combined", "count", "size"}, optional
+        Rank by C, or by N or S alone. `ftio_plus` ranks by saliency instead.
+    max_objects : int or "salient", optional
+        How many to keep, from 1 to 255. "salient" is as many as matter for `ftio_plus`, and 20
+        for the other methods.
+    keep, drop : sequence of str, optional
+        Proposals by name, such as "p12", or "video/p12" among several videos.
+    classes : sequence of str, optional
+        Keep the objects of these classes, salient or not, and no others.
+
+    Raises
+    ------
+    FtioError
+        If a value is out of range.
+
+    Examples
+    --------
+    >>> SelectionSettings(alpha=13, drop=["p2"]).drop
+    ('p2',)
+    """
 
     alpha: NonNegative = 5  # α of equation 4: the weight of size against count
-    criterion: Literal["combined", "count", "size"] = "combined"
+    criterion: Literal["combined", "count", "size"] = "combined"  # C, or N or S alone
     # 1 to 255, or salient: with ftio_plus the objects that matter, and with other methods 20
     max_objects: Annotated[int, Meta(ge=1, le=MAX_OBJECTS)] | Literal["salient"] = DEFAULT_OBJECTS
     keep: tuple[str, ...] = ()  # proposals to keep whatever their rank

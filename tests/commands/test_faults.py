@@ -3,13 +3,19 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from deva_ftio.cli.launchers import networks_that_fit
+from deva_ftio.core.threads import set_thread_budget, thread_budget
 from deva_ftio.io.cache import PROPOSALS, Cache
+from deva_ftio.outputs.folder import RUN, open_out
 from deva_ftio.pipeline.workers import Failure, run_in_workers
 from tests.support import command, command_line, from_masks, make_davis, read_json, results_in
 
@@ -164,3 +170,100 @@ def test_no_input_is_written_to(tmp_path, davis):
         done = command("run", *from_masks(davis), *arguments, cwd=tmp_path, succeeds=False)
         assert "in the input" in done.stderr
     assert (set(tmp_path.rglob("*")), results_in(tmp_path / "a")) == before
+
+
+INTERRUPT_OFTEN = """
+import random, signal
+from functools import partial
+from deva_ftio.pipeline.workers import run_in_workers
+
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+random.seed(0)
+for _ in range(200):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(0.01, 0.03))
+        for _ in run_in_workers(iter(lambda: ("video", partial(bytes, 1 << 21)), None), 9, 2):
+            pass
+    except KeyboardInterrupt:
+        print("stopped")
+"""
+
+
+@posix
+def test_an_interrupt_while_results_are_sent_never_hangs():
+    printed = subprocess.check_output([sys.executable, "-c", INTERRUPT_OFTEN], timeout=100)
+    assert printed.count(b"stopped") == 200
+
+
+def test_a_fault_of_ours_in_a_worker_keeps_its_trace():
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        list(run_in_workers([(name, partial(divmod, 1, 0)) for name in "ab"], 2, 2))
+
+
+def test_a_video_that_fails_keeps_its_earlier_masks_and_never_under_other_settings(tmp_path, davis):
+    arguments = *from_masks(davis), "out=a", "report=false"
+    command("run", *arguments, cwd=tmp_path)
+    before = results_in(tmp_path / "a/masks/bee")
+    (davis / "proposals/bee/00003.png").write_bytes(b"")
+    command("run", *arguments, cwd=tmp_path, succeeds=False)
+    assert results_in(tmp_path / "a/masks/bee") == before
+
+    done = command("run", *arguments, "method=os", cwd=tmp_path, succeeds=False)
+    earlier = tmp_path / "a/.deva_ftio/earlier"
+    assert f"bee are now in {earlier}" in done.stdout
+    assert not (tmp_path / "a/masks/bee").exists()
+    assert results_in(earlier / "masks/bee") == before
+    assert read_json(earlier / "runs/bee.json")["config"]["method"] == "ftio"
+
+
+@pytest.mark.parametrize("ledger", ["sweep", "run"], ids=["today's sweep", "format 1"])
+def test_a_run_spares_a_sweep_in_its_folder(tmp_path, ledger):
+    command("run", "-m", "selection.alpha=1,2", "out=a", "compare=[]", cwd=tmp_path)
+    (tmp_path / "a/.deva_ftio/sweep.json").rename(tmp_path / f"a/.deva_ftio/{ledger}.json")
+    before = results_in(tmp_path / "a")
+    command("run", "out=a", "report=false", cwd=tmp_path)
+    assert "holds a job" in command("run", "out=a/1", cwd=tmp_path, succeeds=False).stderr
+    assert before.items() < results_in(tmp_path / "a").items()
+
+
+@posix
+def test_an_out_whose_name_is_not_utf_8(tmp_path):
+    out = os.fsdecode(b"caf\xe9")
+    command("run", f"out={out}", cwd=tmp_path)
+    assert read_json(tmp_path / out / "run.json")["config"]["out"].endswith(r"caf\udce9")
+
+
+def test_the_files_that_vouch_for_a_run_go_first_and_come_last(tmp_path, monkeypatch):
+    def publish(content):
+        with open_out(tmp_path, RUN, []) as folder:
+            for name in ("run.json", "scores.json", "a.png", "z.png"):
+                (folder.staging / name).write_text(content)
+            folder.publish()
+
+    def move_one_and_die(source, target):
+        Path(source).replace(target)
+        raise KeyboardInterrupt
+
+    publish("old")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("shutil.move", move_one_and_die)
+        publish("new")
+    assert not list(tmp_path.glob("*.json"))
+    publish("again")
+    assert {file.read_text() for file in tmp_path.glob("[a-z]*")} == {"again"}
+
+
+@pytest.mark.parametrize(("gigabytes", "jobs"), [(1, 1), (7, 2)])
+def test_memory_limits_the_jobs_that_run_a_network(monkeypatch, gigabytes, jobs):
+    monkeypatch.setattr(
+        psutil, "virtual_memory", lambda: SimpleNamespace(available=gigabytes * 1e9)
+    )
+    assert networks_that_fit() == jobs
+
+
+def test_the_thread_budget_does_not_rest_on_opencv(monkeypatch):
+    before = thread_budget()
+    monkeypatch.setattr("cv2.getNumThreads", lambda: 64)
+    set_thread_budget(3)
+    assert thread_budget() == 3
+    set_thread_budget(before)

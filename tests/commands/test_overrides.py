@@ -11,8 +11,10 @@ from hydra import compose, initialize_config_dir
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deva_ftio import FtioError, __version__
 from deva_ftio.cli.arguments import parse
 from deva_ftio.cli.config import config_folder, options_of, register, to_settings
+from deva_ftio.pipeline import segmented_video
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.stages.methods import Method
 from tests.support import command
@@ -58,6 +60,30 @@ def test_any_path_arrives_as_typed(name):
     assert settings_for("dataset=video", f"dataset.path=/{name}").dataset.path == Path("/" + name)
 
 
+@pytest.mark.parametrize("name", ["clip.mp4", "frames/", "take=2 (final).mov", "~/a.mp4", "1e3"])
+def test_a_bare_path_is_a_video(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "take=2 (final).mov").touch()
+    assert settings_for(name, "method=os") == settings_for(
+        "dataset=video", f"dataset.path={name}", "method=os"
+    )
+    with pytest.raises(FtioError, match="both name the input"):
+        settings_for(name, "dataset=davis17_val")
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [{}, {"source": "masks"}, {"experiment": "fast"}, {"selection.alpha": 2, "dataset.stride": 3}],
+)
+def test_python_has_the_defaults_of_the_command(overrides):
+    words = (f"{key}={value}" for key, value in overrides.items())
+    assert segmented_video.settings_for("a.mp4", overrides) == settings_for("a.mp4", *words)
+
+
+def test_the_version_is_ours(tmp_path):
+    assert command("run", "--version", cwd=tmp_path).stdout == f"deva_ftio {__version__}\n"
+
+
 def test_home_and_names_that_look_like_numbers():
     settings = settings_for(
         "dataset=video", "dataset.path=~/a.mp4", "dataset.videos=[2024_01, a (1),007]", "out=1e3"
@@ -83,7 +109,7 @@ def test_home_and_names_that_look_like_numbers():
         ("dataset=davis", "expected one of davis17_train"),
         ("source.path=masks", "add source=masks"),
         ("source=masks", "needs source.path"),
-        ("clip.mp4", "clip.mp4"),
+        ("clip.mp4", "clip.mp4 does not exist"),
     ],
 )
 def test_a_mistake_is_one_line(tmp_path, arguments, message):

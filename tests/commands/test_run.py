@@ -142,3 +142,10 @@ def test_the_score_command_refuses_too_many_ids(tmp_path, davis):
     shutil.copytree(davis / "Annotations_unsupervised", davis / "Annotations")
     arguments = f"results={davis}/proposals", f"dataset.root={davis}", "task=semi-supervised"
     assert "allows ids up to 1" in command("score", *arguments, cwd=tmp_path, succeeds=False).stderr
+
+
+def test_drop_beside_a_comparison_with_devas_cut(tmp_path):
+    printed = command("run", "selection.drop=[p2]", "out=a", "report=false", cwd=tmp_path).stdout
+    assert "deva_cut" in printed
+    proposals = read_json(tmp_path / "a/objects.json")["demo"]["proposals"]
+    assert not next(one for one in proposals if one["name"] == "p2")["kept"]

@@ -6,10 +6,12 @@ from hypothesis.extra.numpy import arrays
 
 import deva_ftio
 from deva_ftio import FtioError, SelectionSettings, Tracks
+from deva_ftio.core.object_info import ObjectInfo
 from deva_ftio.io.masks import read_tracks
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import Scores
 from deva_ftio.stages.methods import Clip, MethodSettings, apply_method
+from deva_ftio.stages.selection import criterion
 from tests.support import load_masks, sample_masks, sample_names, sample_video, save_frames
 
 # 7 is small and always there; 9 is large and seen twice. N + αS is 3 + 0.3α and 2 + 1.6α.
@@ -54,6 +56,37 @@ def test_keep_and_drop():
     for rule, message in [({"keep": ["p4"]}, "no p4"), ({"drop": ["2"]}, "not a proposal's name")]:
         with pytest.raises(FtioError, match=message):
             select(tracks, **rule)
+
+
+def test_an_object_that_keep_displaces_is_named(caplog):
+    outcome = select(Tracks.from_frames([[[1, 2, 2, 3, 3, 3]]]), max_objects=2, keep=["p1"])
+    assert outcome.reasons == {2: "made room for selection.keep"}
+    assert "takes the place of p2" in caplog.text
+
+
+def test_equation_4():
+    tracks = Tracks.from_frames(VIDEO)
+    assert criterion(tracks, SelectionSettings(alpha=10)) == pytest.approx([0, 3 + 3, 2 + 16])
+
+
+def test_no_method_keeps_small_ids_and_numbers_large_ones_as_they_appear():
+    frames = [[[9000, 0, 2, 255]], [[9000, 300, 2, 0]]]
+    result = select(Tracks.from_frames(frames), "none", max_objects=1).tracks
+    assert np.asarray(result).tolist() == [[[1, 0, 2, 255]], [[1, 3, 2, 0]]]
+    with pytest.raises(FtioError, match="256 objects"):
+        select(Tracks.from_frames([[range(1, 257)]]), "none")
+
+
+def test_a_source_that_knows_its_objects_is_followed():
+    info = {
+        1: ObjectInfo("person", saliency=0.1, is_trusted=True),
+        2: ObjectInfo("dog", saliency=1, is_trusted=True, is_subject=True),
+        3: ObjectInfo("person", saliency=0.5),
+    }
+    tracks = Tracks.from_frames([[[1, 2, 3]]]).with_info(info)
+    assert select(tracks, "ftio_plus", max_objects="salient").tracks.classes == {1: "dog"}
+    assert select(tracks, "ftio_plus", max_objects="salient", classes=["Person"]).kept == (1,)
+    assert select(tracks, "ftio_plus").kept == (2, 3, 1)
 
 
 def test_devas_cut_counts_an_object_again_and_first20_does_not():
