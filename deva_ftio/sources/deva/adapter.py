@@ -1,4 +1,4 @@
-"""The only file that imports DEVA: its network, memory and solver, with our matching and vote."""
+"""The only file that imports DEVA: its network and memory, with our matching and vote."""
 
 import logging
 import warnings
@@ -10,7 +10,6 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from deva.inference.consensus_associated import spatial_alignment
-from deva.inference.consensus_automatic import solve_with_pulp
 from deva.inference.image_feature_store import ImageFeatureStore
 from deva.inference.inference_core import DEVAInferenceCore
 from deva.inference.kv_memory_store import KeyValueMemoryStore
@@ -18,13 +17,14 @@ from deva.model import network, resnet
 from torch import Tensor
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.core.label_map import LabelMap, Labels, Mask
+from deva_ftio.core.label_map import LabelMap, Labels
 from deva_ftio.sources.deva import matching
 from deva_ftio.sources.deva.canvas import Canvas, best_labels, one_hot
 from deva_ftio.sources.deva.ids import ObjectIds
 from deva_ftio.sources.deva.installation import WEIGHTS_URL
 from deva_ftio.sources.deva.matching import Segments
 from deva_ftio.sources.deva.settings import DevaSettings
+from deva_ftio.sources.deva.solver import best_supported
 
 log = logging.getLogger(__name__)
 
@@ -64,12 +64,12 @@ class Candidates(NamedTuple):
     """Segments that may become objects, on the canvas."""
 
     segments: Segments
-    ids: Sequence[int]  # the id that each would like
+    ids: Sequence[int]  # each keeps this id as an object, if it is free
     has_long_ids: bool
 
 
 class Core(DEVAInferenceCore):  # type: ignore[misc]
-    """DEVA's state for one video. `vote` and `incorporate` stand in for its two slow methods.
+    """DEVA's state for one video. `vote` and `incorporate` replace its two slow methods.
 
     It takes each frame once and in order, on the `canvas`, and gives its ids at the frame's size.
     """
@@ -102,7 +102,7 @@ class Core(DEVAInferenceCore):  # type: ignore[misc]
             if offset and segments.size:
                 labels = self._aligned(one_hot(labels, segments.size, images[0]), images, offset)
             aligned.append(Segments(self._canvas.cropped(labels), segments.size))
-        chosen, winners = matching.vote(aligned, _solve_vote)
+        chosen, winners = matching.vote(aligned, best_supported)
         padded = Segments(self._canvas.padded(chosen.map.to_array()), chosen.size)
         return Candidates(padded, (winners + 1).tolist(), frames[0].has_long_ids)
 
@@ -117,7 +117,7 @@ class Core(DEVAInferenceCore):  # type: ignore[misc]
         tracked: Labels = np.zeros(self._canvas.shape, np.int32)
         if self.memory.engaged:
             tracked = best_labels(self._segment(key, selection, features))
-        labels = self._drop_lost(self._merged(tracked, candidates))
+        labels = self._delete_lost_tracks(self._merged(tracked, candidates))
 
         self.last_mask = one_hot(labels, self.object_manager.num_obj, key)[None]
         self._add_memory(image, features, self.last_mask, key, shrinkage, selection)
@@ -127,7 +127,7 @@ class Core(DEVAInferenceCore):  # type: ignore[misc]
         return self._as_ids(self._canvas.frame_labels(scores))
 
     def _as_ids(self, labels: LabelMap) -> LabelMap:
-        """Labels shift whenever an object is dropped, and ids never do."""
+        """Labels shift whenever a track is deleted, and ids never do."""
         return labels.relabel(np.array([0, *self.object_manager.all_obj_ids]))
 
     def _aligned(self, masks: Tensor, images: Sequence[Tensor], offset: int) -> Labels:
@@ -151,7 +151,7 @@ class Core(DEVAInferenceCore):  # type: ignore[misc]
         )
         return merge.labels
 
-    def _drop_lost(self, labels: Labels) -> Labels:
+    def _delete_lost_tracks(self, labels: Labels) -> Labels:
         manager = self.object_manager
         table = np.zeros(manager.num_obj + 1, np.int64)
         any_lost, kept, kept_ids = manager.purge_inactive_objects(self.max_missed_detection_count)
@@ -166,8 +166,3 @@ class _LongTermMemory(KeyValueMemoryStore):  # type: ignore[misc]
         # Upstream fails when the memory is exactly full, and there is nothing to remove.
         if self.size(bucket_id) > max_size:
             super().remove_obsolete_features(bucket_id, max_size)
-
-
-def _solve_vote(support: matching.Support) -> Mask:
-    """By upstream's own CBC program, whether or not Gurobi is there, so that ties fall alike."""
-    return np.array(solve_with_pulp(support, support > 0, len(support)), bool)

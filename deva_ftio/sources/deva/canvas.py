@@ -15,7 +15,8 @@ STRIDE = 16  # pixels to a cell of DEVA's memory
 
 _IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406])[:, None, None]
 _IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225])[:, None, None]
-_VALUES_AT_ONCE = 1 << 26  # of scores at the frames' size, where 100 objects at 4K take 3 GB
+# Scores are resized in batches, since those of 100 objects at 4K would take 3 GB.
+_VALUES_AT_ONCE = 1 << 26
 
 
 class Canvas:
@@ -48,13 +49,13 @@ class Canvas:
         return functional.pad(image, (*self._margins[1], *self._margins[0]))
 
     def segments(self, detection: Detection) -> Segments:
-        """The detection's segments, labelled by their place in its list."""
+        """The detection's segments, labelled by their position in its list."""
         mask = Image.fromarray(detection.mask.to_array().astype(np.int32))
         scaled = mask.resize(self.scaled_shape[::-1], Image.Resampling.NEAREST)
         runs = self.padded(np.asarray(scaled))
         label_of = {one: label for label, one in enumerate(detection.ids, 1)}
-        ids, places = np.unique(runs.labels, return_inverse=True)
-        labels = np.array([label_of.get(one, 0) for one in ids.tolist()])[places]
+        ids, inverse = np.unique(runs.labels, return_inverse=True)
+        labels = np.array([label_of.get(one, 0) for one in ids.tolist()])[inverse]
         return Segments(LabelMap(runs.shape, runs.lengths, labels), len(detection.ids))
 
     def padded(self, labels: Labels) -> LabelMap:

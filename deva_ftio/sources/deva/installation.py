@@ -41,7 +41,7 @@ def make_importable() -> None:
 
 
 def code_digest() -> str:
-    """Of the code that tracks, since a checkout may be edited or at another commit."""
+    """A digest of DEVA's tracking code, since a checkout may be edited or at another commit."""
     folder = package_folder()
     files = [*folder.glob("inference/*.py"), *folder.glob("model/*.py")] if folder else []
     return digest_of_files(sorted(files))

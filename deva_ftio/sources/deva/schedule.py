@@ -6,8 +6,8 @@ from deva_ftio.sources.deva.settings import DevaSettings
 def voting_clips(frame_count: int, settings: DevaSettings) -> list[range]:
     """The frames whose detections are used. Each range is merged into the tracks at its start.
 
-    Online, each is a single frame, which needs no vote. So is a video too short for one vote,
-    of which upstream writes nothing.
+    Online, each range is one frame, which needs no vote. A video that is too short for one vote
+    is also tracked online, where upstream writes nothing.
     """
     voters, step = settings.num_voting_frames, settings.detection_every
     if settings.temporal_setting == "online" or frame_count < voters:

@@ -14,34 +14,37 @@ CountOrAll = Annotated[int, Meta(ge=-1)]  # upstream writes "no limit" as -1
 
 
 class DevaSettings(Settings, frozen=True, tag_field="name", tag="deva"):
-    """`docs/deva.md` explains each."""
-
-    detections: Path | None = None  # a folder or a zip; upstream's --mask_path
+    detections: Path | None = None  # a folder or zip of an image model's segments
     json_path: Path | None = None  # a pred.json that is not with the detections
-    weights: Path | None = None  # upstream's --model; None finds or downloads them
+    weights: Path | None = None  # DEVA's checkpoint; null finds or downloads the published one
     detect: bool = False  # on DAVIS, let SAM 2 make the detections, as it does for other videos
     detector: DetectorSettings = DetectorSettings()
 
+    # semionline votes among several frames' detections; online takes one frame's as they are
     temporal_setting: Literal["semionline", "online"] = "semionline"
-    detection_every: Count = 5
-    num_voting_frames: Count = 3
+    detection_every: Count = 5  # frames from one merge of detections to the next
+    num_voting_frames: Count = 3  # frames in a vote
     solver: Literal["cbc"] = "cbc"  # solvers break the vote's ties differently, so it is recorded
+    # a track is deleted once it goes unmatched more often than this in a row
     max_missed_detection_count: Natural = 5
+    # a frame's detections are ignored if they and the current tracks are more; -1 is no limit
     max_num_objects: CountOrAll = -1
-    size: Annotated[int, Meta(ge=-1, le=MAX_SIDE)] = 480  # the shorter side; -1 is the frames' own
-    chunk_size: CountOrAll | Literal["auto"] = "auto"  # upstream's 4, or 32 in mixed precision
+    # the shorter side that the network sees; -1 is the frames' own
+    size: Annotated[int, Meta(ge=-1, le=MAX_SIDE)] = 480
+    # objects in a batch; auto is DEVA's 4, or 32 in mixed precision, and -1 is all
+    chunk_size: CountOrAll | Literal["auto"] = "auto"
 
-    mem_every: Count = 5
-    top_k: Count = 30
-    disable_long_term: bool = False
-    max_mid_term_frames: Count = 10
-    min_mid_term_frames: Annotated[int, Meta(ge=2)] = 5
-    max_long_term_elements: Count = 10_000
-    num_prototypes: Count = 128
+    mem_every: Count = 5  # frames between writes to memory
+    top_k: Count = 30  # memory elements that a pixel reads
+    disable_long_term: bool = False  # keep all memory uncompressed
+    max_mid_term_frames: Count = 10  # frames in working memory before it is compressed
+    min_mid_term_frames: Annotated[int, Meta(ge=2)] = 5  # frames in it after it is compressed
+    max_long_term_elements: Count = 10_000  # the size of long-term memory
+    num_prototypes: Count = 128  # elements that each compression adds to long-term memory
 
-    key_dim: Count = 64
-    value_dim: Count = 512
-    pix_feat_dim: Count = 512
+    key_dim: Count = 64  # the width of the checkpoint's keys
+    value_dim: Count = 512  # the width of its values
+    pix_feat_dim: Count = 512  # the width of its pixel features
 
     def __post_init__(self) -> None:
         super().__post_init__()

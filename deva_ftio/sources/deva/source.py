@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_REVISION = 1  # raise it with any change to the masks, since users keep them across releases
+# Users keep proposals across releases, so raise this with any change to the masks.
+_REVISION = 1
 
 
 class DevaSource(Source):
@@ -126,7 +127,7 @@ class DevaSource(Source):
 
     @cached_property
     def _setup_digest(self) -> str:
-        """Of all that videos share, with files by content."""
+        """The part of the cache key that all videos share. Files count by their content."""
         options = msgspec.structs.asdict(self.settings) | {
             "detections": None,
             "json_path": None,
