@@ -13,6 +13,7 @@ _QUANTILE = 0.65  # over a third of the picture must change, which a new object 
 _LEAST_CHANGE = 25  # grey levels
 _TIMES_USUAL = 1.8  # fast motion changes much too, but in the frames around as well
 _AROUND = 3  # frames
+_FEWEST_KEY_FRAMES = 4
 
 
 def find_cuts(pictures: Pictures) -> tuple[int, ...]:
@@ -30,6 +31,11 @@ def find_cuts(pictures: Pictures) -> tuple[int, ...]:
 def shots(frame_count: int, cuts: Collection[int]) -> list[range]:
     cuts = [cut for cut in cuts if 0 < cut < frame_count]
     return [range(*ends) for ends in pairwise(sorted({0, *cuts, frame_count}))]
+
+
+def key_frames(shot: range, interval: int) -> list[int]:
+    """Every `interval`-th frame of a shot, and closer ones where a short shot would have few."""
+    return list(shot[:: max(1, min(interval, len(shot) // _FEWEST_KEY_FRAMES))])
 
 
 def _change(before: Picture, after: Picture) -> float:

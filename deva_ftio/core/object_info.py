@@ -13,3 +13,6 @@ class ObjectInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     saliency: float | None = None  # the highest is 1
     is_trusted: bool = False  # a whole object, whether or not the video is about it
     is_subject: bool = False  # kept by default
+    # From `classify`. The parts of one detected object share an instance, which is not a label.
+    instance: int | None = None
+    apart_from: tuple[int, ...] = ()  # instances that the detector saw beside it; never joined

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.cache import Cache
 from deva_ftio.io.video import Video
 
 
@@ -37,3 +38,7 @@ class Source(ABC):
     @abstractmethod
     def proposals(self, video: Video) -> Tracks:
         """A label map for each of `video.frames`, of `video.frames.shape`."""
+
+    def resumable_proposals(self, video: Video, checkpoints: Cache) -> Tracks:
+        """`proposals`, from a source that can keep its progress for a run that is killed."""
+        return self.proposals(video)

@@ -1,0 +1,1 @@
+"""The object detector: boxes and their classes, from any detector that transformers loads."""
