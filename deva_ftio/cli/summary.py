@@ -1,16 +1,18 @@
 """What a run prints when it ends."""
 
-import textwrap
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from deva_ftio.cli.printing import print_table
 from deva_ftio.outputs.report.page import REPORT
 from deva_ftio.outputs.submission import SUBMISSION
+from deva_ftio.outputs.wording import counted_classes
 from deva_ftio.pipeline.run import RunResult
 from deva_ftio.pipeline.settings import RunSettings
-from deva_ftio.pipeline.video_job import VideoResult
+from deva_ftio.pipeline.video_job import VideoResult, files_of
 
-_MOST_ROWS = 60
+_MOST_ROWS, _MOST_NAMES = 60, 8
 _TITLES = {"deva_cut": "DEVA's cut", "os": "selection", "ftio": "FTIO"}
 
 
@@ -47,13 +49,34 @@ def print_summary(settings: RunSettings, result: RunResult, out: Path) -> None:
             "If these masks were already cut, use the tracker's unlimited ones."
         )
     if result.set_aside:
-        names = textwrap.shorten(", ".join(result.set_aside), 80, placeholder=" and others")
-        print(f"The earlier results of {names} are now in {result.earlier}.")
+        print(f"The earlier results of {_listed(result.set_aside)} are now in {result.earlier}.")
+    _print_what_was_found(videos)
+    _print_what_to_open(settings, videos, out)
+
+
+def _print_what_was_found(videos: dict[str, VideoResult]) -> None:
+    print(f"Found {counted_classes(name for one in videos.values() for name in one.classes)}.")
+    if empty := [name for name, video in videos.items() if not video.classes]:
+        has_proposals = any(videos[name].summary.proposals for name in empty)
+        why = "no proposal was kept" if has_proposals else "there is no object in any frame"
+        print(f"The masks of {_listed(empty)} are empty: {why}.")
+
+
+def _print_what_to_open(settings: RunSettings, videos: dict[str, VideoResult], out: Path) -> None:
     print(f"Results: {out}")
+    if settings.overlay:
+        overlay = out / files_of(next(iter(videos)))["overlay"]
+        print(f"Overlay: {overlay if len(videos) == 1 else overlay.parent}")
     if settings.report:
         print(f"Report:  {out / REPORT}")
+    print(f"Correct: deva-ftio-review {shlex.quote(str(out))}")
     if settings.cache:
         print(f"Cache:   {settings.cache} (at most {settings.cache_gigabytes:g} GB)")
+
+
+def _listed(names: Sequence[str]) -> str:
+    others = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {others} more" if others > 0 else "")
 
 
 def _counts(video: VideoResult) -> list[object]:

@@ -55,7 +55,11 @@ class OutFolder:
         self._save(_Ledger(self._ledger.files, sorted({*self._ledger.nested, *nested})))
 
     def is_intact(self) -> bool:
-        return bool(self._ledger.files) and all(map(self._is_ours, self._ledger.files))
+        return bool(self._ledger.files) and not self.changed()
+
+    def changed(self) -> list[str]:
+        """The published files that have since been edited or removed."""
+        return [name for name in self._ledger.files if not self._is_ours(name)]
 
     def published(self) -> list[str]:
         """The files that the earlier run of this kind left."""

@@ -1,7 +1,7 @@
 """Masks as PNG files."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from pathlib import Path
 
@@ -32,13 +32,17 @@ def palette_png(labels: Labels, palette: NDArray[np.uint8] = PALETTE, **options:
     return _encode(image, compress_type=zlib.Z_RLE, **options)
 
 
-def write_masks(folder: Path, names: Sequence[str], tracks: Tracks) -> None:
+def encode_masks(tracks: Tracks) -> list[bytes]:
     """A palette PNG for each frame, with the labels as ids."""
     if tracks.count > MAX_OBJECTS:
         raise FtioError(
             f"A palette PNG holds {MAX_OBJECTS} objects, not {tracks.count}; select first."
         )
-    _write(folder, names, tracks, lambda runs: palette_png(runs.to_array()))
+    return list(map_ahead(lambda runs: palette_png(runs.to_array()), tracks.maps))
+
+
+def write_masks(folder: Path, names: Sequence[str], tracks: Tracks) -> None:
+    write_pngs(folder, names, encode_masks(tracks))
 
 
 def write_long_ids(folder: Path, names: Sequence[str], tracks: Tracks) -> None:
@@ -49,14 +53,12 @@ def write_long_ids(folder: Path, names: Sequence[str], tracks: Tracks) -> None:
         image = Image.frombytes("RGB", runs.shape[::-1], ids.tobytes(), "raw", "RGBX")
         return _encode(image, compress_type=zlib.Z_RLE)
 
-    _write(folder, names, tracks, encode)
+    write_pngs(folder, names, map_ahead(encode, tracks.maps))
 
 
-def _write(
-    folder: Path, names: Sequence[str], tracks: Tracks, encode: Callable[[LabelMap], bytes]
-) -> None:
+def write_pngs(folder: Path, names: Sequence[str], pngs: Iterable[bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, png in zip(names, map_ahead(encode, tracks.maps), strict=True):
+    for name, png in zip(names, pngs, strict=True):
         (folder / f"{name}.png").write_bytes(png)
 
 

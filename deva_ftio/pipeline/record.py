@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import cv2
 import msgspec
@@ -14,7 +15,8 @@ from deva_ftio.core.errors import FtioError
 from deva_ftio.io.cache import code_digest
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.pipeline.plan import Plan
-from deva_ftio.pipeline.video_job import VideoResult, input_digests
+from deva_ftio.pipeline.video_job import VideoResult
+from deva_ftio.pipeline.video_work import input_digests
 
 RECORD = "run.json"
 
@@ -42,27 +44,35 @@ def write_record(
         "config": plan.settings,
         "versions": versions,
         "code": code_digest(),
-        "inputs": {name: result.digests for name, result in results.items()},
+        "inputs": {name: result.inputs for name, result in results.items()},
+        "results": {name: result.digest for name, result in results.items()},
         "failures": failures,
         "timings": {"seconds": seconds, "videos": {n: r.seconds for n, r in results.items()}},
     }
     write_json(path, record)
 
 
-def has_settings(path: Path, plan: Plan) -> bool:
-    """Whether the record is of a run of this code with these settings, the machine's aside."""
+def read_record(path: Path) -> dict[str, Any]:
+    """The record if this code wrote it, and otherwise nothing."""
     try:
-        record = msgspec.json.decode(path.read_bytes())
-    except FileNotFoundError:
-        return False
-    ours = plan.settings.as_plain() | {key: record["config"].get(key) for key in _CHANGE_NOTHING}
-    return (record["config"], record["code"]) == (ours, code_digest())
+        record = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+    except (FileNotFoundError, msgspec.DecodeError):
+        return {}
+    return record if record.get("code") == code_digest() else {}
 
 
-def describes(path: Path, plan: Plan) -> bool:
-    """Whether the record is of a complete run of this code, with these settings and inputs."""
+def has_settings(record: dict[str, Any], plan: Plan) -> bool:
+    """Whether the record is of a run with these settings, wherever and however fast it ran."""
+    config = record.get("config", {})
+    return config == plan.settings.as_plain() | {key: config.get(key) for key in _CHANGE_NOTHING}
+
+
+def describes(record: dict[str, Any], plan: Plan) -> bool:
+    """Whether the record is of a complete run with these settings and inputs."""
+    if not has_settings(record, plan) or plan.settings.has_steps_beyond_the_method:
+        return False  # the files that those steps read are not in the record
     try:
-        return has_settings(path, plan) and msgspec.json.decode(path.read_bytes())["inputs"] == {
+        return record["inputs"] == {
             video.name: input_digests(video, plan.source.fingerprint(video))
             for video in plan.dataset.videos
         }

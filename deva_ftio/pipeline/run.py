@@ -19,16 +19,15 @@ from deva_ftio.outputs.scores import score_files, write_scores
 from deva_ftio.outputs.submission import SUBMISSION, write_submission
 from deva_ftio.outputs.youtube_vis import YOUTUBE_VIS, write_youtube_vis
 from deva_ftio.pipeline.dispatch import dispatch
-from deva_ftio.pipeline.earlier import publish_over_earlier
+from deva_ftio.pipeline.earlier import publish_over_earlier, reusable
 from deva_ftio.pipeline.plan import Plan
-from deva_ftio.pipeline.record import RECORD, describes, write_record
+from deva_ftio.pipeline.record import RECORD, describes, read_record, write_record
 from deva_ftio.pipeline.video_job import VideoJob, VideoResult, files_of, remove_files_of
 from deva_ftio.pipeline.workers import Failure
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
 from deva_ftio.scoring.results import Scores
 from deva_ftio.stages.methods import Method
 
-KIND = "tables"
 _TRIM_EVERY = 20  # seconds
 
 
@@ -64,7 +63,13 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
     with open_out(out, RUN, plan.inputs) as folder:
         folder.claim(_planned_files(plan, folder))
         videos = plan.dataset.videos
-        job = VideoJob(settings, folder.staging, results_cache, frames_to_show(len(videos)))
+        job = VideoJob(
+            settings,
+            folder.staging,
+            results_cache,
+            frames_to_show(len(videos)),
+            reusable(folder) if reuse_results else {},
+        )
         finished: dict[str, VideoResult] = {}
         failures: dict[str, str] = {}
         shown: list[Section] = []
@@ -98,7 +103,7 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
 
 def is_done(plan: Plan, out: Path) -> bool:
     """Whether `out` already holds, untouched, what this plan would leave."""
-    return OutFolder(out, RUN, plan.inputs).is_intact() and describes(out / RECORD, plan)
+    return describes(read_record(out / RECORD), plan) and OutFolder(out, RUN, ()).is_intact()
 
 
 def _planned_files(plan: Plan, folder: OutFolder) -> Iterator[str]:

@@ -41,6 +41,10 @@ class RunSettings(MachineSettings, frozen=True):
     ray: Annotated[str, Meta(min_length=1)] | None = None  # the address of a Ray cluster
 
     @property
+    def has_steps_beyond_the_method(self) -> bool:
+        return self.retrack != "none"
+
+    @property
     def runs_a_network(self) -> bool:
         return isinstance(self.source, DevaSettings | Sam2Settings) or self.retrack != "none"
 

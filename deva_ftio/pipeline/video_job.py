@@ -1,25 +1,20 @@
-"""All that a run does with one video, once it has the proposals."""
+"""What a worker does with one video: get its result, and stage its files."""
 
 import shutil
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from deva_ftio.core.tracks import Tracks
-from deva_ftio.core.truth import Truth
 from deva_ftio.io.cache import Cache
 from deva_ftio.io.video import Video
-from deva_ftio.outputs.objects import VideoSummary, summarise
-from deva_ftio.outputs.pngs import write_long_ids, write_masks
+from deva_ftio.outputs.objects import VideoSummary
+from deva_ftio.outputs.pngs import write_long_ids, write_pngs
 from deva_ftio.outputs.report.previews import Preview, make_previews
 from deva_ftio.outputs.submission import Expected
 from deva_ftio.outputs.youtube_vis import EncodedVideo, encode_video
 from deva_ftio.pipeline.proposals import Proposals, fetch_proposals
-from deva_ftio.pipeline.segmentation import automatic_outcome, cuts_of, outcome_of
 from deva_ftio.pipeline.settings import RunSettings
-from deva_ftio.scoring.matching import score_video
+from deva_ftio.pipeline.video_work import VideoWork, input_digests
 from deva_ftio.scoring.results import Scores
 from deva_ftio.sources.base import Source
 from deva_ftio.stages.methods import Method
@@ -28,23 +23,15 @@ from deva_ftio.stages.methods import Method
 @dataclass(frozen=True)
 class VideoResult:
     summary: VideoSummary
+    classes: tuple[str | None, ...]  # of the objects in the result
     masks: Expected
     scores: dict[Method, Scores]  # of the run's method, and of those it is compared with
     previews: list[Preview]
     youtube_vis: EncodedVideo | None
-    digests: dict[str, str]
+    inputs: dict[str, str]  # their digests
+    digest: str  # of all that the video's own files show
+    reused: tuple[str, ...]  # files and folders of the earlier run that stand for this one too
     seconds: dict[str, float]
-
-    @property
-    def account(self) -> VideoSummary:
-        return self.summary
-
-
-def input_digests(video: Video, fingerprint: str) -> dict[str, str]:
-    digests = {"frames": video.frames.digest, "proposals": fingerprint}
-    if video.annotations:
-        digests["truth"] = video.annotations.digest(video.frames)
-    return digests
 
 
 def files_of(video: str) -> dict[str, str]:
@@ -68,94 +55,76 @@ class VideoJob:
     staging: Path
     cache: Cache  # of results
     previews: int  # frames to show in the report
+    published: Mapping[str, str]  # by place in `out`, the digest of the result that it shows
 
     def from_source(self, video: Video, source: Source, cache: Cache) -> VideoResult:
-        try:
-            proposals = fetch_proposals(source, video, cache)
-        finally:
-            video.frames.close()
-        return self(video, proposals)
+        fingerprint = source.fingerprint(video)
+        return self._run(
+            video, fingerprint, lambda: fetch_proposals(source, video, cache, fingerprint)
+        )
 
     def __call__(self, video: Video, proposals: Proposals) -> VideoResult:
+        return self._run(video, proposals.fingerprint, lambda: proposals)
+
+    def _run(self, video: Video, fingerprint: str, load: Callable[[], Proposals]) -> VideoResult:
         try:
-            return self._run(video, proposals)
-        except BaseException:
-            remove_files_of(video.name, self.staging)
-            raise
+            digests = input_digests(video, fingerprint)
+            return self._write(VideoWork(video, self.settings, self.cache, digests, load))
         finally:
             video.frames.close()
 
-    def _run(self, video: Video, proposals: Proposals) -> VideoResult:
-        settings, frames = self.settings, video.frames
-        seconds = {"source": proposals.seconds}
-        digests = input_digests(video, proposals.fingerprint)
-        with _timed(seconds, "method"):
-            outcome = automatic_outcome(video, proposals, settings, self.cache)
-            result = outcome.tracks.resized(frames.input_shape)
-        with _timed(seconds, "scoring"):
-            truth = self._truth(video, digests)
-            scores = self._scores(video, proposals, result, truth) if truth else {}
-        with _timed(seconds, "writing"):
-            self._write(video, result, proposals.tracks)
-            encoded = (
-                encode_video(video.name, frames.names, result) if settings.youtube_vis else None
-            )
-        with _timed(seconds, "report"):
+    def _write(self, work: VideoWork) -> VideoResult:
+        settings, frames, said = self.settings, work.video.frames, work.evaluation
+        places, reused = files_of(work.video.name), []
+        with work.timed("writing"):
+            write_pngs(self.staging / places["masks"], frames.names, work.pngs())
+            for kind, write in self._optional_writers().items():
+                if self.published.get(places[kind]) == work.digest:
+                    reused.append(places[kind])
+                else:
+                    write(work, self.staging / places[kind])
+            encoded = None
+            if settings.youtube_vis:
+                encoded = encode_video(work.video.name, frames.names, work.tracks)
+        with work.timed("report"):
             previews = []
             if settings.report:
                 previews = make_previews(
                     frames,
                     self.previews,
-                    proposals=proposals.tracks,
-                    candidates=outcome.candidates,
-                    result=result,
-                    kept=outcome.kept,
-                    truth=truth,
-                    scores=scores.get(settings.method),
+                    proposals=work.proposals.tracks,
+                    candidates=work.outcome.candidates,
+                    result=work.tracks,
+                    kept=work.outcome.kept,
+                    truth=work.truth,
+                    scores=said.scores.get(settings.method),
                 )
-        method = settings.method_settings(video.name)
-        summary = summarise(proposals.tracks, outcome, method, self._cuts(video))
-        masks = Expected(frames.names, frames.input_shape, result.count)
-        return VideoResult(summary, masks, scores, previews, encoded, digests, seconds)
+        return VideoResult(
+            said.summary,
+            said.classes,
+            Expected(frames.names, frames.input_shape, said.highest_id),
+            said.scores,
+            previews,
+            encoded,
+            work.digests,
+            work.digest,
+            tuple(reused),
+            {"source": said.source_seconds} | work.seconds,
+        )
 
-    def _cuts(self, video: Video) -> tuple[int, ...]:
+    def _optional_writers(self) -> dict[str, Callable[[VideoWork, Path], None]]:
         settings = self.settings
-        matters = settings.method in ("ftio", "ftio_plus") or settings.retrack != "none"
-        return cuts_of(video, self.cache) if matters else ()
-
-    def _scores(
-        self, video: Video, proposals: Proposals, result: Tracks, truth: Truth
-    ) -> dict[Method, Scores]:
-        settings, scores = self.settings, {}
-        for method in dict.fromkeys((*settings.compare, settings.method)):
-            tracks = result
-            if method != settings.method:
-                other = outcome_of(method, video, proposals, settings, self.cache)
-                tracks = other.tracks.resized(video.frames.input_shape)
-            scores[method] = score_video(tracks, truth, name=video.name)
-        return scores
-
-    def _truth(self, video: Video, digests: dict[str, str]) -> Truth | None:
-        annotations, frames = video.annotations, video.frames
-        if annotations is None:
-            return None
-        key = (digests["truth"], frames.input_shape)
-        return self.cache.fetch("truth", key, Truth, lambda: annotations.read(frames))
-
-    def _write(self, video: Video, result: Tracks, proposals: Tracks) -> None:
-        paths = {kind: self.staging / name for kind, name in files_of(video.name).items()}
-        frames = video.frames
-        write_masks(paths["masks"], frames.names, result)
-        if self.settings.save_proposals:
-            write_long_ids(paths["proposals"], frames.names, proposals.resized(frames.input_shape))
-        if self.settings.overlay:
-            from deva_ftio.outputs.overlay import write_overlay  # PyAV is slow to import
-
-            write_overlay(paths["overlay"], frames, result)
+        writers = {"proposals": _write_proposals, "overlay": _write_overlay}
+        wanted = {"proposals": settings.save_proposals, "overlay": settings.overlay}
+        return {kind: write for kind, write in writers.items() if wanted[kind]}
 
 
-@contextmanager
-def _timed(seconds: dict[str, float], step: str) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    seconds[step] = time.perf_counter() - start
+def _write_proposals(work: VideoWork, path: Path) -> None:
+    frames = work.video.frames
+    write_long_ids(path, frames.names, work.proposals.tracks.resized(frames.input_shape))
+
+
+def _write_overlay(work: VideoWork, path: Path) -> None:
+    from deva_ftio.outputs.overlay import write_overlay  # PyAV is slow to import
+
+    write_overlay(path, work.video.frames, work.tracks)

@@ -1,0 +1,128 @@
+"""All that can be known of one video in a run, each piece computed or loaded when first needed."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from deva_ftio.core.digests import digest_of
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.core.truth import Truth
+from deva_ftio.io.cache import Cache
+from deva_ftio.io.video import Video
+from deva_ftio.outputs.objects import VideoSummary, summarise
+from deva_ftio.outputs.pngs import encode_masks
+from deva_ftio.pipeline.proposals import Proposals
+from deva_ftio.pipeline.segmentation import automatic_outcome, cuts_of, outcome_of
+from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.scoring.matching import score_video
+from deva_ftio.scoring.results import Scores
+from deva_ftio.stages.methods import Method
+from deva_ftio.stages.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What is said of a result. With this and the PNGs in the cache, a job loads no tracks."""
+
+    summary: VideoSummary
+    scores: dict[Method, Scores]  # of the run's method, and of those it is compared with
+    tracks_digest: str
+    highest_id: int
+    classes: tuple[str | None, ...]  # of the objects in the result
+    source_seconds: float
+
+
+def input_digests(video: Video, fingerprint: str) -> dict[str, str]:
+    digests = {"frames": video.frames.digest, "proposals": fingerprint}
+    if video.annotations:
+        digests["truth"] = video.annotations.digest(video.frames)
+    return digests
+
+
+@dataclass
+class VideoWork:
+    video: Video
+    settings: RunSettings
+    cache: Cache
+    digests: dict[str, str]  # of the inputs
+    load_proposals: Callable[[], Proposals]
+    seconds: dict[str, float] = field(default_factory=lambda: {"method": 0, "scoring": 0})
+
+    @cached_property
+    def proposals(self) -> Proposals:
+        return self.load_proposals()
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        proposals = self.proposals
+        with self.timed("method"):
+            return automatic_outcome(self.video, proposals, self.settings, self.cache)
+
+    @cached_property
+    def tracks(self) -> Tracks:
+        """The result, at the input's size."""
+        return self.outcome.tracks.resized(self.video.frames.input_shape)
+
+    @cached_property
+    def truth(self) -> Truth | None:
+        annotations, frames = self.video.annotations, self.video.frames
+        if annotations is None:
+            return None
+        key = self.digests["truth"], frames.input_shape
+        return self.cache.fetch("truth", key, Truth, lambda: annotations.read(frames))
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        settings = self.settings
+        if settings.has_steps_beyond_the_method:  # their weights and files are in their own keys
+            return self._evaluate()
+        method = settings.method_settings(self.video.name)
+        key = self.video.name, self.digests, settings.dataset, method, settings.compare
+        return self.cache.fetch("evaluated", key, Evaluation, self._evaluate)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that the video's own output files show."""
+        said = self.evaluation
+        return digest_of(
+            self.digests, self.settings.dataset, said.summary, said.scores, said.tracks_digest
+        )
+
+    def pngs(self) -> list[bytes]:
+        key = self.evaluation.tracks_digest
+        return self.cache.fetch("pngs", key, list[bytes], lambda: encode_masks(self.tracks))
+
+    @contextmanager
+    def timed(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[step] = time.perf_counter() - start
+
+    def _evaluate(self) -> Evaluation:
+        video, settings, tracks = self.video, self.settings, self.tracks
+        with self.timed("scoring"):
+            methods = dict.fromkeys((*settings.compare, settings.method))
+            scores = {one: self._scores(one, self.truth) for one in methods if self.truth}
+        uses_cuts = settings.method in ("ftio", "ftio_plus") or settings.has_steps_beyond_the_method
+        summary = summarise(
+            self.proposals.tracks,
+            self.outcome,
+            settings.method_settings(video.name),
+            cuts_of(video, self.cache) if uses_cuts else (),
+        )
+        classes = tuple(tracks.classes.values())
+        return Evaluation(
+            summary, scores, tracks.digest, tracks.count, classes, self.proposals.seconds
+        )
+
+    def _scores(self, method: Method, truth: Truth) -> Scores:
+        video, tracks = self.video, self.tracks
+        if method != self.settings.method:
+            other = outcome_of(method, video, self.proposals, self.settings, self.cache)
+            tracks = other.tracks.resized(video.frames.input_shape)
+        key = video.name, tracks.digest, self.digests["truth"]
+        return self.cache.fetch(
+            "scored", key, Scores, lambda: score_video(tracks, truth, name=video.name)
+        )
