@@ -38,7 +38,7 @@ class FolderAnnotations:
         unused_label = tracks.count + 1
         ids = range(1, max(first_ids, default=0) + 1)
         objects = {id_: labels.get(id_, unused_label + id_) for id_ in ids}
-        return Truth(tracks, tuple(files), objects, labels.get(VOID_ID))
+        return Truth(tracks, tuple(files), objects, labels.get(VOID_ID), counts_from_entry=False)
 
     def digest(self, frames: Frames) -> str:
         files = self._files(frames)

@@ -28,12 +28,13 @@ def by_name(scores: Scores, dataset: Dataset) -> dict[str, ObjectScore]:
 
 def write_scores(folder: Path, scores: Scores, dataset: Dataset, task: Task) -> None:
     json_file, global_file, sequence_file = (folder / name for name in score_files(dataset))
-    videos = list(dict.fromkeys(one.video for one in scores.objects))
+    videos = list(scores.foreground_ious or dict.fromkeys(one.video for one in scores.objects))
     named = by_name(scores, dataset)
     write_json(
         json_file,
         {
             **_figures(scores),
+            "foreground_iou": scores.foreground_iou if scores.foreground_ious else None,
             "dataset": dataset.name,
             "task": task,
             "subset": len(videos) < dataset.listed,

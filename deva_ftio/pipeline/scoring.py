@@ -22,7 +22,7 @@ from deva_ftio.io.video import Dataset, Video
 from deva_ftio.outputs.folder import open_out
 from deva_ftio.outputs.scores import score_files, write_scores
 from deva_ftio.pipeline.workers import Failure, cores, run_in_workers
-from deva_ftio.scoring.matching import DAVIS_PROPOSALS, counted, score_counted
+from deva_ftio.scoring.matching import DAVIS_PROPOSALS, score_source_ids, scored_frames
 from deva_ftio.scoring.results import Scores
 
 
@@ -58,7 +58,7 @@ def score_results(settings: ScoreSettings, out: Path) -> tuple[Dataset, Scores]:
         outcomes = dict(tqdm(finished, total=len(videos), unit="video", leave=False, disable=None))
         ordered = [outcomes[video.name] for video in videos]
         refuse_if([one.message for one in ordered if isinstance(one, Failure)])
-        scores = Scores(tuple(o for one in ordered if isinstance(one, Scores) for o in one.objects))
+        scores = Scores.joined(one for one in ordered if isinstance(one, Scores))
         if not scores.objects:
             raise FtioError(f"The truth of {dataset.name} holds no object; check its masks.")
         write_scores(folder.staging, scores, dataset, settings.task)
@@ -90,11 +90,10 @@ def _find(root: Path, video: str, is_only_video: bool) -> Path | None:
 def _score(results: Path, task: Task, is_davis: bool, is_only_video: bool, video: Video) -> Scores:
     truth = video.read_truth()
     assert truth is not None
-    truth = counted(truth, task)
     with _opened(results) as root:
         folder = _find(root, video.name, is_only_video)
         assert folder is not None
-        files = mask_for_every_frame(folder, video.frames, truth.frame_indices)
+        files = mask_for_every_frame(folder, video.frames, scored_frames(truth, task))
         tracks = read_tracks(files, video.frames.input_shape)
     limit = MAX_OBJECTS
     if is_davis:
@@ -104,4 +103,4 @@ def _score(results: Path, task: Task, is_davis: bool, is_only_video: bool, video
             f"{folder} has the id {highest}, and the {task} task allows ids up to {limit} here; "
             "check task=, or select from these masks with deva-ftio source=masks."
         )
-    return score_counted(tracks.with_source_ids(), truth, task, video.name)
+    return score_source_ids(tracks, truth, task, video.name)

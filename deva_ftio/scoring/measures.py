@@ -1,35 +1,150 @@
-"""J and F of every proposal against every object of the truth, in one frame (equation 1)."""
+"""J and F of every proposal against every object of the truth (equation 1)."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deva_ftio.core.label_map import LabelMap, overlaps
-from deva_ftio.scoring.boundaries import boundary_of, count_near, tolerance
+from deva_ftio.core.label_map import LabelMap, Labels, Mask, Shape
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.scoring.boundaries import (
+    Boundary,
+    boundary_of,
+    count_near,
+    roughly_near,
+    tolerance,
+)
+from deva_ftio.scoring.segments import Runs, superimpose
 
-Table = NDArray[np.float64]
-
-
-def frame_measures(result: LabelMap, truth: LabelMap, size: tuple[int, int]) -> tuple[Table, Table]:
-    """J and F as `[result label, truth label]` tables of `size`; row and column 0 mean nothing."""
-    return region_similarity(result, truth, size), boundary_accuracy(result, truth, size)
-
-
-def region_similarity(result: LabelMap, truth: LabelMap, size: tuple[int, int]) -> Table:
-    """J: intersection over union, and 1 where both masks are empty."""
-    shared = overlaps(result, truth, size)
-    return _ratio(shared, shared.sum(1, keepdims=True) + shared.sum(0) - shared, otherwise=1)
+Values = NDArray[np.float64]
 
 
-def boundary_accuracy(result: LabelMap, truth: LabelMap, size: tuple[int, int]) -> Table:
+class Layer(NamedTuple):
+    """Masks that do not overlap. Most videos have one layer of proposals and one of truth."""
+
+    maps: Sequence[LabelMap]
+    numbers: Labels  # by label, the number of the proposal or object; 0 leaves it out
+
+    def runs(self, frame: int) -> Runs:
+        runs = self.maps[frame]
+        return Runs(runs.starts(), self.numbers.take(runs.labels))
+
+
+class _FrameMeasure(NamedTuple):
+    has_proposal: Mask
+    has_object: Mask
+    pairs: Labels  # places in a flattened [proposal, object] table
+    values: Values
+
+
+class Measure:
+    """J or F of all pairs in all frames.
+
+    Either is 1 where both masks are empty and 0 where they are apart, so only the pairs that
+    meet are stored. Memory then follows the masks, and not frames × proposals × objects.
+    """
+
+    def __init__(self, frames: Sequence[_FrameMeasure]) -> None:
+        has_proposal, has_object, pairs, values = zip(*frames, strict=True)
+        self.has_proposal, self.has_object = np.array(has_proposal), np.array(has_object)
+        self._frames = np.repeat(np.arange(len(frames)), list(map(len, pairs)))
+        self._proposals, self._objects = np.divmod(np.concatenate(pairs), len(has_object[0]))
+        self._values = np.concatenate(values)
+
+    def means(self, counted: Mask) -> Values:
+        """`[proposal, object]`: the mean over the frames that are `counted[frame, object]`."""
+        from_absence = np.float32(~self.has_proposal).T @ np.float32(counted & ~self.has_object)
+        sums = np.asarray(from_absence, np.float64)
+        values = self._values * counted[self._frames, self._objects]
+        np.add.at(sums, (self._proposals, self._objects), values)
+        return sums / np.maximum(counted.sum(axis=0), 1)
+
+    def by_frame(self, partners: Labels) -> Values:
+        """`[frame, object]`: the value of each object with the proposal `partners[object]`."""
+        table = (~self.has_proposal[:, partners] & ~self.has_object).astype(np.float64)
+        matched = partners[self._objects] == self._proposals
+        table[self._frames[matched], self._objects[matched]] = self._values[matched]
+        return table
+
+
+def measure(
+    proposals: Sequence[Layer], objects: Sequence[Layer], size: tuple[int, int]
+) -> tuple[Measure, Measure]:
+    """J and F, for the numbers of proposals and objects below `size`. Number 0 means nothing."""
+    shape = objects[0].maps[0].shape
+
+    def measure_frame(frame: int) -> tuple[_FrameMeasure, _FrameMeasure]:
+        ours, theirs = ([layer.runs(frame) for layer in side] for side in (proposals, objects))
+        return (
+            _region_similarity(ours, theirs, shape, size),
+            _boundary_accuracy(ours, theirs, shape, size),
+        )
+
+    regions, boundaries = zip(*map_ahead(measure_frame, range(len(objects[0].maps))), strict=True)
+    return Measure(regions), Measure(boundaries)
+
+
+def foreground_iou(
+    result: Sequence[LabelMap], truth: Sequence[LabelMap], void: int | None
+) -> float:
+    """In percent, the IoU of all object pixels of `result` with all of `truth`."""
+    shared = total = 0.0
+    for ours, theirs in zip(result, truth, strict=True):
+        is_object = (theirs.labels != 0) & (theirs.labels != (void or 0))
+        # How many of our object pixels come before a place is linear within each run.
+        places = np.cumsum(np.append(0.0, ours.lengths))
+        before = np.cumsum(np.append(0.0, ours.lengths * (ours.labels != 0)))
+        within = np.diff(np.interp(np.cumsum(np.append(0.0, theirs.lengths)), places, before))
+        shared += within[is_object].sum()
+        total += before[-1] + theirs.lengths[is_object].sum()
+    return float(100 * shared / (total - shared)) if total else 100.0
+
+
+def _region_similarity(
+    ours: list[Runs], theirs: list[Runs], shape: Shape, size: tuple[int, int]
+) -> _FrameMeasure:
+    """J: intersection over union."""
+    shared = np.zeros(size[0] * size[1])
+    for one, other in product(ours, theirs):
+        _, lengths, proposals, objects = superimpose(one, other, shape[0] * shape[1])
+        shared += np.bincount(proposals.astype(np.int64) * size[1] + objects, lengths, len(shared))
+    table = shared.reshape(size)
+    # Each pixel was counted once for each layer of the other side.
+    our_areas, their_areas = table.sum(axis=1) / len(theirs), table.sum(axis=0) / len(ours)
+    pairs, proposals, objects = _meeting(table)
+    union = our_areas[proposals] + their_areas[objects] - shared[pairs]
+    return _FrameMeasure(our_areas > 0, their_areas > 0, pairs, shared[pairs] / union)
+
+
+def _boundary_accuracy(
+    our_runs: list[Runs], their_runs: list[Runs], shape: Shape, size: tuple[int, int]
+) -> _FrameMeasure:
     """F: the harmonic mean of the boundaries' precision and recall."""
-    ours, theirs = boundary_of(result.to_array()), boundary_of(truth.to_array())
-    radius = tolerance(truth.shape)
-    our_lengths = np.bincount(ours.labels, minlength=size[0])[:, None]
+    ours, theirs = _boundary(our_runs, shape), _boundary(their_runs, shape)
+    our_lengths = np.bincount(ours.labels, minlength=size[0])
     their_lengths = np.bincount(theirs.labels, minlength=size[1])
-    precision = _ratio(count_near(ours, theirs, radius, size), our_lengths, otherwise=1)
-    recall = _ratio(count_near(theirs, ours, radius, size[::-1]).T, their_lengths, otherwise=1)
-    return _ratio(2 * precision * recall, precision + recall, otherwise=0)
+    radius = tolerance(shape)
+    ours = roughly_near(ours, theirs, radius, shape)
+    precise = count_near(ours, theirs, radius, size)
+    recalled = count_near(theirs, ours, radius, size[::-1])
+    pairs, proposals, objects = _meeting(precise)
+    precision = precise[proposals, objects] / our_lengths[proposals]
+    recall = recalled[objects, proposals] / their_lengths[objects]
+    values = 2 * precision * recall / (precision + recall)
+    return _FrameMeasure(our_lengths > 0, their_lengths > 0, pairs, values)
 
 
-def _ratio(above: np.ndarray, below: np.ndarray, *, otherwise: float) -> Table:
-    return np.divide(above, below, out=np.full(above.shape, float(otherwise)), where=below != 0)
+def _boundary(layers: list[Runs], shape: Shape) -> Boundary:
+    boundaries = (boundary_of(runs, shape) for runs in layers)
+    return Boundary(*map(np.concatenate, zip(*boundaries, strict=True)))
+
+
+def _meeting(table: np.ndarray) -> tuple[Labels, Labels, Labels]:
+    """The entries above 0, but for row and column 0: their flat places, rows and columns."""
+    is_met = table > 0
+    is_met[0] = is_met[:, 0] = False
+    pairs = np.flatnonzero(is_met)
+    rows, columns = np.divmod(pairs, table.shape[1])
+    return pairs, rows, columns

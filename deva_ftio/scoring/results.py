@@ -1,7 +1,7 @@
 """Scores, in percent."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean
 
 import numpy as np
@@ -59,6 +59,24 @@ class Scores:
     """The scores of one video or many. Means are over objects, not over videos."""
 
     objects: tuple[ObjectScore, ...]
+    foreground_ious: dict[str, float] = field(default_factory=dict)  # by video
+
+    @classmethod
+    def joined(cls, many: Iterable["Scores"]) -> "Scores":
+        """The scores of several videos as one."""
+        many = list(many)
+        return cls(
+            tuple(one for scores in many for one in scores.objects),
+            {video: iou for scores in many for video, iou in scores.foreground_ious.items()},
+        )
+
+    @property
+    def foreground_iou(self) -> float:
+        """The IoU of all result pixels with all truth pixels of a video, averaged over videos.
+
+        J and F charge nothing for keeping the sky as an object; this does.
+        """
+        return fmean(self.foreground_ious.values())
 
     @property
     def j(self) -> Statistics:
