@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from deva_ftio.core.errors import FtioError
+
 NAME = re.compile(r"([pa])([1-9][0-9]{0,8})")
 
 
@@ -28,3 +30,13 @@ class Names:
         if match[1] == "a":
             return self.proposal_count + number
         return number if number <= self.proposal_count else None
+
+    def existing(self, name: str, added: int) -> int:
+        """The label of `name`, which must be a proposal or one of the first `added` objects."""
+        label = self.label_of(name)
+        if label is None or label > self.proposal_count + added:
+            letter, last = ("a", added) if name.startswith("a") else ("p", self.proposal_count)
+            kind = "objects added before this edit" if letter == "a" else "proposals"
+            known = f"the {kind} end at {letter}{last}" if last else f"there are no {kind}"
+            raise FtioError(f"there is no {name}; {known}.")
+        return label

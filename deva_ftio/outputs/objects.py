@@ -1,28 +1,36 @@
 """`objects.json`: what became of each proposal, and why."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import msgspec
+import numpy as np
+
+from deva_ftio.core.label_map import Labels
 from deva_ftio.core.names import name_of
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.stages import selection
+from deva_ftio.outputs.reasons import NO_PIXELS, reasons_for
 from deva_ftio.stages.consistency.propagate import Finding, Verdict
 from deva_ftio.stages.methods import MethodSettings
 from deva_ftio.stages.outcome import Outcome
+from deva_ftio.stages.selection import Values
 
 OBJECTS = "objects.json"
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(msgspec.Struct, frozen=True):
+    """N, S and C are those after the joins and edits; a part that was joined shows its own."""
+
     name: str
-    source_id: int
-    N: int  # N, S and C are of the proposal as the source gave it
+    source_id: int | None  # None for an object that an edit made
+    N: int
     S: float
     C: float
     saliency: float | None
     kept: bool
     id: int | None  # in the masks
     reason: str
+    class_name: str | None = msgspec.field(name="class", default=None)
 
 
 @dataclass(frozen=True)
@@ -59,51 +67,66 @@ class VideoSummary:
 def summarise(
     proposals: Tracks, outcome: Outcome, settings: MethodSettings, cuts: tuple[int, ...]
 ) -> VideoSummary:
-    ids = {label: id_ for id_, label in enumerate(outcome.kept, 1)}
-    sizes, criterion = (
-        selection.sizes(proposals),
-        selection.criterion(proposals, settings.selection),
+    ids, name = _ids_with_pixels(outcome), outcome.names.of
+    joins = (Joined(name(one.part), name(one.whole), one.rule, one.reason) for one in outcome.joins)
+    flags = [_flag(one, ids[one.label], outcome) for one in outcome.findings if one.label in ids]
+    return VideoSummary(
+        frames=len(proposals),
+        cuts=cuts,
+        proposals=tuple(_rows(proposals, outcome, settings)),
+        joins=tuple(joins),
+        corrections=tuple(flag for flag in flags if flag.verdict == "corrected"),
+        left_alone=tuple(flag for flag in flags if flag.verdict != "corrected"),
     )
-    reasons = _reasons(outcome, settings)
-    rows = tuple(
-        Proposal(
-            name_of(label),
-            int(proposals.source_ids[label]),
-            int(proposals.appearances[label]),
-            float(sizes[label]),
-            float(criterion[label]),
-            outcome.saliency[label] if outcome.saliency else None,
-            label in ids,
-            ids.get(label),
-            reason,
+
+
+def _ids_with_pixels(outcome: Outcome) -> dict[int, int]:
+    """Re-tracking and edits can leave a chosen object wholly hidden or lost."""
+    shown = set(np.flatnonzero(outcome.tracks.appearances).tolist())
+    return {label: id_ for label, id_ in outcome.ids.items() if id_ in shown}
+
+
+def _rows(proposals: Tracks, outcome: Outcome, settings: MethodSettings) -> Iterator[Proposal]:
+    chosen, ids, candidates = outcome.ids, _ids_with_pixels(outcome), outcome.candidates
+    appearances, volumes = _extents(proposals, outcome)
+    sizes = volumes / (proposals.shape[0] * proposals.shape[1])
+    criterion = _criterion(appearances, sizes, settings)
+    for label, reason in reasons_for(outcome, settings).items():
+        info = outcome.tracks.info.get(ids.get(label, 0)) or candidates.info_of(label)
+        yield Proposal(
+            name=outcome.names.of(label),
+            source_id=int(proposals.source_ids[label]) if label <= proposals.count else None,
+            N=int(appearances[label]),
+            S=float(sizes[label]),
+            C=float(criterion[label]),
+            saliency=outcome.saliency[label] if label < len(outcome.saliency) else None,
+            kept=label in ids,
+            id=ids.get(label),
+            reason=f"{reason}, but {NO_PIXELS}" if label in chosen and label not in ids else reason,
+            class_name=info.class_name,
         )
-        for label, reason in reasons.items()
-    )
-    joins = tuple(
-        Joined(name_of(j.part), name_of(j.whole), j.rule, j.reason) for j in outcome.joins
-    )
-    flags = [_flag(finding, ids[finding.label]) for finding in outcome.findings]
-    corrections = tuple(flag for flag in flags if flag.verdict == "corrected")
-    left_alone = tuple(flag for flag in flags if flag.verdict != "corrected")
-    return VideoSummary(len(proposals), cuts, rows, joins, corrections, left_alone)
 
 
-def _reasons(outcome: Outcome, settings: MethodSettings) -> dict[int, str]:
+def _extents(proposals: Tracks, outcome: Outcome) -> tuple[Labels, Labels]:
+    """By label, the frames that hold the object and its pixels in all of them."""
+    appearances, volumes = outcome.candidates.appearances.copy(), outcome.candidates.volumes.copy()
+    parts = [join.part for join in outcome.joins if join.part <= proposals.count]
+    appearances[parts], volumes[parts] = proposals.appearances[parts], proposals.volumes[parts]
+    for label, edited in outcome.edited.items():
+        appearances[label], volumes[label] = edited.appearances, edited.volume
+    return appearances, volumes
+
+
+def _criterion(appearances: Labels, sizes: Values, settings: MethodSettings) -> Values:
     rule = settings.selection
-    measure = {"combined": "C", "count": "N", "size": "S"}[rule.criterion]
-    measures = {"os": measure, "ftio": measure, "ftio_plus": "saliency"}
-    by = measures.get(settings.method, "first appearance")
-    reasons = {label: f"rank {rank} by {by}" for rank, label in enumerate(outcome.ranking, 1)}
-    for override, names in (("keep", rule.keep), ("drop", rule.drop)):
-        reasons.update({selection.label_of(name): f"selection.{override}" for name in names})
-    for join in outcome.joins:
-        reasons.setdefault(join.part, f"joined to {name_of(join.whole)}")
-    return reasons
+    return {"count": appearances, "size": sizes}.get(
+        rule.criterion, appearances + rule.alpha * sizes
+    )
 
 
-def _flag(finding: Finding, id_: int) -> Flag:
+def _flag(finding: Finding, id_: int, outcome: Outcome) -> Flag:
     return Flag(
-        name_of(finding.label),
+        outcome.names.of(finding.label),
         id_,
         finding.frame,
         finding.donor,
@@ -113,4 +136,4 @@ def _flag(finding: Finding, id_: int) -> Flag:
     )
 
 
-Account, account_for = VideoSummary, summarise
+Account = VideoSummary

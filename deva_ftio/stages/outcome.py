@@ -8,6 +8,17 @@ from deva_ftio.core.tracks import Tracks
 from deva_ftio.stages.consistency.propagate import Finding
 from deva_ftio.stages.linking.link import Join
 
+__all__ = ["EditedObject", "Finding", "Join", "Outcome"]
+
+
+@dataclass(frozen=True)
+class EditedObject:
+    """An object whose masks edits have made or changed, before others hide any of it."""
+
+    appearances: int  # frames
+    volume: int  # pixels in all frames
+    prompted: frozenset[int]  # the frames on which the user marked it
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -23,6 +34,7 @@ class Outcome:
     # By label, why it was kept or dropped, where its rank is not the reason.
     reasons: Mapping[int, str] = field(default_factory=dict)
     added: int = 0  # how many objects the edits made; they have the highest labels
+    edited: Mapping[int, EditedObject] = field(default_factory=dict)  # by label
 
     @property
     def names(self) -> Names:

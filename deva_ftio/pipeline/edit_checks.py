@@ -1,0 +1,127 @@
+"""All that can be said against an edits file before any video is tracked."""
+
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import NoReturn
+
+from msgspec import structs
+
+from deva_ftio.core.binary_masks import digest_of_masks
+from deva_ftio.core.edits import Add, Edit, Fix, Split, located, names_in
+from deva_ftio.core.errors import FtioError, refuse_if
+from deva_ftio.core.names import Names
+from deva_ftio.io.cache import PROPOSALS
+from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.edits_file import EditsFile, MadeFor
+from deva_ftio.io.video import Dataset, Video
+from deva_ftio.networks.sam2 import weights
+from deva_ftio.pipeline.proposals import Proposals, fetch_proposals
+from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.sources.base import Source
+from deva_ftio.stages.edits.geometry import Geometry
+
+_DIGITS = 16  # of a digest in the file
+_NO_PROPOSALS = "none"  # so that added objects replay at any size and stride
+
+
+def missing(edits: Iterable[Edit], settings: RunSettings) -> list[str]:
+    """What must be installed first. Only add and fix need the tracker."""
+    first = next((edit for edit in edits if isinstance(edit, Add | Fix)), None)
+    if first is None:
+        return []
+    return [f"{first.where}: {problem}" for problem in weights.missing(settings.retracking)]
+
+
+def checked_edits(
+    file: EditsFile, settings: RunSettings, dataset: Dataset, source: Source
+) -> EditsFile:
+    """The part of `file` that concerns the videos of this run, once it has passed the checks."""
+    file = _for_videos(file, settings, dataset)
+    edited = [(video, edits) for video in dataset.videos if (edits := file.edits.get(video.name))]
+    for video, edits in edited:
+        geometry_of(video).check(edits)
+        _check_names(edits, Names(sys.maxsize))
+    refuse_if(missing((edit for _, edits in edited for edit in edits), settings))
+    for video, _ in edited:
+        _check_against_proposals(file, video, source, settings)
+    return file
+
+
+def geometry_of(video: Video) -> Geometry:
+    frames = video.frames
+    return Geometry(frames.input_indices, frames.input_shape, frames.shape)
+
+
+def made_for(proposals: Proposals) -> MadeFor:
+    tracks = proposals.tracks
+    masks = digest_of_masks(tracks.maps)[:_DIGITS] if tracks.count else _NO_PROPOSALS
+    return MadeFor(masks, proposals.fingerprint[:_DIGITS])
+
+
+def check_made_for(file: EditsFile, video: str, proposals: Proposals) -> None:
+    if video in file.made_for and file.made_for[video].masks != made_for(proposals).masks:
+        _refuse_other_proposals(file, video)
+
+
+def _check_against_proposals(
+    file: EditsFile, video: Video, source: Source, settings: RunSettings
+) -> None:
+    """Proposals that must be tracked first are judged by the source's input and settings."""
+    cache, fingerprint = settings.open_cache(), source.fingerprint(video)
+    if not source.is_tracker or cache.holds(PROPOSALS, fingerprint):
+        proposals = fetch_proposals(source, video, cache, fingerprint)
+        check_made_for(file, video.name, proposals)
+        _check_names(file.edits[video.name], Names(proposals.tracks.count))
+    elif (recorded := file.made_for.get(video.name)) and recorded.source != fingerprint[:_DIGITS]:
+        _refuse_other_proposals(file, video.name)
+    video.frames.close()
+
+
+def _refuse_other_proposals(file: EditsFile, video: str) -> NoReturn:
+    raise FtioError(
+        f"{file.places.get(video, 'The edits')}: the edits of {video} were made for other "
+        "proposals, in which the same names may be other objects. Use the source and dataset "
+        f"settings that they were made with or, if the names still hold, delete {video} from "
+        "made_for in that file."
+    )
+
+
+def _check_names(edits: Sequence[Edit], names: Names) -> None:
+    added = 0
+    for edit in edits:
+        with located(edit.where):
+            for name in names_in(edit):
+                names.existing(name, added)
+        added += isinstance(edit, Add | Split)
+
+
+def _for_videos(file: EditsFile, settings: RunSettings, dataset: Dataset) -> EditsFile:
+    """A file may also cover the videos that `dataset.videos` leaves out."""
+    videos = {_composed(video.name): video.name for video in dataset.videos}
+    others = [name for name in file.edits if _composed(name) not in videos]
+    known = set(videos)
+    if others and dataset.is_subset:
+        whole = open_dataset(structs.replace(settings.dataset, videos=()), None)
+        known = {_composed(video.name) for video in whole.videos}
+    for name in others:
+        if _composed(name) not in known:
+            nearest = get_close_matches(name, sorted(known), 3, cutoff=0)
+            raise FtioError(
+                f"{file.places[name]}: the dataset has no video {name!r}; "
+                f"did you mean {' or '.join(nearest)}?"
+            )
+    names = {name: videos[_composed(name)] for name in file.edits if name not in others}
+    return replace(
+        file,
+        edits={new: file.edits[old] for old, new in names.items()},
+        made_for={new: file.made_for[old] for old, new in names.items() if old in file.made_for},
+        places={new: file.places.get(old, "The edits") for old, new in names.items()},
+    )
+
+
+def _composed(name: str) -> str:
+    """macOS stores é in a file's name as two characters, and a keyboard types it as one."""
+    return unicodedata.normalize("NFC", name)
