@@ -13,6 +13,7 @@ from deva_ftio.core.binary_masks import digest_of_masks
 from deva_ftio.core.edits import Add, Edit, Fix, Split, located, names_in
 from deva_ftio.core.errors import FtioError, refuse_if
 from deva_ftio.core.names import Names
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.cache import PROPOSALS
 from deva_ftio.io.datasets import open_dataset
 from deva_ftio.io.edits_file import EditsFile, MadeFor
@@ -56,13 +57,15 @@ def geometry_of(video: Video) -> Geometry:
 
 
 def made_for(proposals: Proposals) -> MadeFor:
-    tracks = proposals.tracks
-    masks = digest_of_masks(tracks.maps)[:_DIGITS] if tracks.count else _NO_PROPOSALS
-    return MadeFor(masks, proposals.fingerprint[:_DIGITS])
+    return MadeFor(_digest(proposals.tracks), proposals.fingerprint[:_DIGITS])
 
 
-def check_made_for(file: EditsFile, video: str, proposals: Proposals) -> None:
-    if video in file.made_for and file.made_for[video].masks != made_for(proposals).masks:
+def _digest(proposals: Tracks) -> str:
+    return digest_of_masks(proposals.maps)[:_DIGITS] if proposals.count else _NO_PROPOSALS
+
+
+def check_made_for(file: EditsFile, video: str, proposals: Tracks) -> None:
+    if video in file.made_for and file.made_for[video].masks != _digest(proposals):
         _refuse_other_proposals(file, video)
 
 
@@ -73,7 +76,7 @@ def _check_against_proposals(
     cache, fingerprint = settings.open_cache(), source.fingerprint(video)
     if not source.is_tracker or cache.holds(PROPOSALS, fingerprint):
         proposals = fetch_proposals(source, video, cache, fingerprint)
-        check_made_for(file, video.name, proposals)
+        check_made_for(file, video.name, proposals.tracks)
         _check_names(file.edits[video.name], Names(proposals.tracks.count))
     elif (recorded := file.made_for.get(video.name)) and recorded.source != fingerprint[:_DIGITS]:
         _refuse_other_proposals(file, video.name)

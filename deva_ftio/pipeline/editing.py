@@ -19,15 +19,15 @@ from deva_ftio.pipeline import edit_checks
 from deva_ftio.pipeline.proposals import Proposals
 from deva_ftio.pipeline.segmentation import cuts_of
 from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.stages.edits.propagation import Progress, first_mask, propagate
 from deva_ftio.stages.edits.replay import Replay
 from deva_ftio.stages.edits.tracked import Request, Stretch
 from deva_ftio.stages.outcome import Outcome
 
 if TYPE_CHECKING:
     from deva_ftio.networks.sam2.tracker import Tracker
-    from deva_ftio.stages.edits.propagation import Progress
 
-Report = Callable[["Progress"], None]
+Report = Callable[[Progress], None]
 
 
 class Editor:
@@ -52,7 +52,7 @@ class Editor:
         return edit_checks.made_for(self._proposals)
 
     def check_made_for(self, file: EditsFile) -> None:
-        edit_checks.check_made_for(file, self._video.name, self._proposals)
+        edit_checks.check_made_for(file, self._video.name, self._proposals.tracks)
 
     def check(self, edits: Sequence[Edit]) -> None:
         """Refuse what `apply` would, as far as that can be told without tracking."""
@@ -70,8 +70,6 @@ class Editor:
 
     def preview(self, edits: Sequence[Edit], edit: Add | Fix) -> LabelMap:
         """The mask of 0 and 1 that `edit` would give on its own frame if it followed `edits`."""
-        from deva_ftio.stages.edits.propagation import first_mask
-
         request = self._replay.request(edits, edit, self._propagate)
         drawing = request.marks.drawing
         return drawing.mask if drawing else first_mask(self._tracker, request)
@@ -91,8 +89,6 @@ class Editor:
 
     def _propagate(self, request: Request, progress: Report | None = None) -> Stretch:
         def make() -> Stretch:
-            from deva_ftio.stages.edits.propagation import propagate
-
             with _progress_bar(len(request.frames), progress) as report:
                 return propagate(self._tracker, request, report)
 

@@ -37,7 +37,7 @@ def first_mask(tracker: "Tracker", request: Request) -> LabelMap:
 
 
 def propagate(
-    tracker: "Tracker", request: Request, progress: Callable[[Progress], None]
+    tracker: "Tracker", request: Request, progress: Callable[[Progress], None] = lambda _: None
 ) -> Stretch:
     """The masks from the prompted frame outwards: all for an add, and for a fix the better ones."""
     frame, frames = request.marks.frame, request.frames
