@@ -21,7 +21,7 @@ Finished = Iterator[tuple[str, VideoResult | Failure]]
 def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
     """Each video's result as it finishes. `cache` is that of the proposals."""
     settings, source, videos = plan.settings, plan.source, plan.dataset.videos
-    budget, retracks = settings.workers or cores(), settings.retrack != "none"
+    budget, has_network = settings.workers or cores(), settings.has_steps_beyond_the_method
     if settings.workers:
         os.environ["OMP_NUM_THREADS"] = str(budget)  # torch reads it when it is imported
     calls: Iterator[Call[VideoResult]]
@@ -35,12 +35,12 @@ def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
     else:
         calls = _tracked_here(plan, job, cache, budget)
     if settings.ray:
-        wants_gpu = (source.is_tracker or retracks) and settings.device != "cpu"
+        wants_gpu = (source.is_tracker or has_network) and settings.device != "cpu"
         return run_on_ray(
             calls, settings.ray, cores_each=settings.workers or 1, wants_gpu=wants_gpu
         )
-    # A network is loaded once, so re-tracking stays in this process.
-    return run_here(calls, budget) if retracks else run_in_workers(calls, len(videos), budget)
+    # A network is loaded once, so the steps that need one stay in this process.
+    return run_here(calls, budget) if has_network else run_in_workers(calls, len(videos), budget)
 
 
 def _longest_first(videos: Sequence[Video], budget: int) -> Sequence[Video]:

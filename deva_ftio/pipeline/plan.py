@@ -4,14 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from deva_ftio.core.errors import FtioError, missing_extra, refuse_if
 from deva_ftio.core.truth import Task
 from deva_ftio.io import datasets
 from deva_ftio.io.video import Dataset
+from deva_ftio.networks.detector import weights as detector_weights
 from deva_ftio.outputs.folder import refuse_inside
 from deva_ftio.pipeline.proposals import Proposals, make_source
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.sources.base import Source
+from deva_ftio.sources.none import NoneSettings
 from deva_ftio.stages.selection import label_of
 
 
@@ -25,7 +29,8 @@ class Plan:
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return (*self.dataset.inputs, *self.source.inputs)
+        detector = detector_weights.weights_of(self.settings.detector).local_folder
+        return (*self.dataset.inputs, *self.source.inputs, *filter(None, [detector]))
 
 
 def make_plan(settings: RunSettings) -> Plan:
@@ -36,9 +41,14 @@ def make_plan(settings: RunSettings) -> Plan:
         from deva_ftio.networks.sam2.weights import missing
 
         problems += missing(settings.retracking)
+    if settings.classifies:
+        problems += detector_weights.missing(settings.detector)
     if settings.ray:
         problems += missing_extra("ray", "ray")
     refuse_if(list(dict.fromkeys(problems)))
+    if settings.selection.classes and not isinstance(settings.source, NoneSettings):
+        classes = detector_weights.known_classes(settings.selection.classes, settings.detector)
+        settings = replace(settings, selection=replace(settings.selection, classes=classes))
 
     dataset = datasets.open_dataset(settings.dataset, task)
     # Among DAVIS's many videos, a folder without the video's name is a mistake, not its masks.

@@ -51,6 +51,7 @@ def fetch_proposals(
 
     def make() -> Proposals:
         start = time.perf_counter()
-        return Proposals(source.proposals(video), key, time.perf_counter() - start)
+        tracks = source.resumable_proposals(video, cache)
+        return Proposals(tracks, key, time.perf_counter() - start)
 
     return cache.fetch(PROPOSALS if source.is_tracker else "read", key, Proposals, make)

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from deva_ftio.core.limits import MAX_OBJECTS
+from deva_ftio.core.object_info import ObjectInfo
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.cache import Cache
 from deva_ftio.io.dataset_settings import Davis
 from deva_ftio.io.video import Video
+from deva_ftio.networks.detector import weights as detector_weights
 from deva_ftio.pipeline.proposals import Proposals
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
@@ -27,10 +29,29 @@ def automatic_outcome(
     video: Video, proposals: Proposals, settings: RunSettings, cache: Cache
 ) -> Outcome:
     """The result before any edit, at the size `video.frames.shape`."""
+    proposals = classified(video, proposals, settings, cache)
     outcome = outcome_of(settings.method, video, proposals, settings, cache)
     if settings.retrack == "none":
         return outcome
     return dataclasses.replace(outcome, tracks=_retracked(outcome.tracks, video, settings, cache))
+
+
+def classified(video: Video, proposals: Proposals, run: RunSettings, cache: Cache) -> Proposals:
+    """The proposals with their classes, if those are wanted and not known yet."""
+    tracks = proposals.tracks
+    if not run.classifies or tracks.info or not tracks.count:
+        return proposals
+    cuts = cuts_of(video, cache)
+
+    def make() -> dict[int, ObjectInfo]:
+        from deva_ftio.stages.classify import classify
+
+        return dict(classify(tracks, video.frames, run.detector, run.hardware, cuts=cuts).info)
+
+    detector = detector_weights.fingerprint_on(run.detector, run.hardware)
+    key = proposals.fingerprint, video.frames.digest, detector, cuts
+    info = cache.fetch("classified", key, dict[int, ObjectInfo], make)
+    return dataclasses.replace(proposals, tracks=tracks.with_info(info))
 
 
 def outcome_of(
@@ -43,7 +64,12 @@ def outcome_of(
         classes = () if method == "deva_cut" else chosen.selection.classes
         rule = replace(chosen.selection, keep=(), drop=(), classes=classes)
         chosen = replace(chosen, selection=rule)
-    key = proposals.fingerprint, proposals.tracks.info, video.frames.digest, video.may_have_cuts
+    key = (
+        proposals.fingerprint,
+        sorted(proposals.tracks.info.items()),
+        video.frames.digest,
+        video.may_have_cuts,
+    )
     clip = _CachedClip(proposals.tracks, video.frames, lambda: cuts_of(video, cache), cache, key)
     room = DAVIS_PROPOSALS if isinstance(settings.dataset, Davis) else MAX_OBJECTS
     return apply_method(clip, replace(chosen, method=method), room=room)

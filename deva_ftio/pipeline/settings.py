@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from deva_ftio.io.dataset_settings import DatasetSettings, Demo
+from deva_ftio.networks.detector.settings import DetectorSettings
 from deva_ftio.networks.sam2.settings import RetrackSettings
 from deva_ftio.pipeline.machine import MachineSettings
 from deva_ftio.sources.demo import DemoSettings
@@ -24,6 +25,9 @@ class RunSettings(MachineSettings, frozen=True):
     dataset: DatasetSettings = Demo()
     source: SourceSettings = DemoSettings()
 
+    classify: bool = False  # name the classes of any source's tracks, as source=sam2 always does
+    detector: DetectorSettings = DetectorSettings()
+
     method: Method = MethodSettings().method  # how objects are chosen and repaired
     selection: SelectionSettings = SelectionSettings()
     consistency: ConsistencySettings = ConsistencySettings()
@@ -41,12 +45,20 @@ class RunSettings(MachineSettings, frozen=True):
     ray: Annotated[str, Meta(min_length=1)] | None = None  # the address of a Ray cluster
 
     @property
+    def classifies(self) -> bool:
+        """Whether the detector names the proposals after their source has given them."""
+        is_wanted = self.classify or bool(self.selection.classes)
+        return is_wanted and not isinstance(self.source, Sam2Settings | NoneSettings)
+
+    @property
     def has_steps_beyond_the_method(self) -> bool:
-        return self.retrack != "none"
+        return self.classifies or self.retrack != "none"
 
     @property
     def runs_a_network(self) -> bool:
-        return isinstance(self.source, DevaSettings | Sam2Settings) or self.retrack != "none"
+        return (
+            isinstance(self.source, DevaSettings | Sam2Settings) or self.has_steps_beyond_the_method
+        )
 
     def method_settings(self, video: str) -> MethodSettings:
         rule = for_video(self.selection, video)

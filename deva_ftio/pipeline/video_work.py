@@ -14,7 +14,7 @@ from deva_ftio.io.video import Video
 from deva_ftio.outputs.objects import VideoSummary, summarise
 from deva_ftio.outputs.pngs import encode_masks
 from deva_ftio.pipeline.proposals import Proposals
-from deva_ftio.pipeline.segmentation import automatic_outcome, cuts_of, outcome_of
+from deva_ftio.pipeline.segmentation import automatic_outcome, classified, cuts_of, outcome_of
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import Scores
@@ -52,7 +52,7 @@ class VideoWork:
 
     @cached_property
     def proposals(self) -> Proposals:
-        return self.load_proposals()
+        return classified(self.video, self.load_proposals(), self.settings, self.cache)
 
     @cached_property
     def outcome(self) -> Outcome:
