@@ -21,7 +21,7 @@ from deva_ftio.core.pictures import Pictures, as_pictures
 from deva_ftio.core.settings import Natural, checked
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.core.truth import Task, Truth
-from deva_ftio.scoring.matching import score_video
+from deva_ftio.scoring.matching import score_source_ids, scored_frames
 from deva_ftio.scoring.results import Scores
 from deva_ftio.stages.consistency import propagate
 from deva_ftio.stages.consistency.propagate import Repair
@@ -287,15 +287,16 @@ def score(
         The annotation. Each of its ids is an object.
     task : {"unsupervised", "semi-supervised"}, optional
         Unsupervised matches each object with its best result, and counts every frame.
-        Semi-supervised pairs equal ids, and counts neither an object's first frame nor the last.
+        Semi-supervised pairs equal ids, skips the first and last frame, and counts an object from
+        the frame where it enters.
     void : int or None, optional
-        The id in `truth` of pixels that are not judged.
+        The id in `truth` of pixels that are not judged, unless it is the only id.
 
     Returns
     -------
     Scores
         In percent: `j_and_f`; `j` and `f`, each with `mean`, `recall` and `decay`; and the same
-        for each of `objects`.
+        for each of `objects`. `foreground_iou` compares all object pixels, whatever their ids.
 
     Raises
     ------
@@ -311,17 +312,16 @@ def score(
     task = checked(task, Task, "task")  # type: ignore[arg-type]
     result, annotated = _as_tracks(masks), _as_tracks(truth)
     _check_same_size(result, annotated, "truth")
-    if task == "semi-supervised" or result.is_renumbered:
-        result = result.with_source_ids()
+    uses_source_ids = task == "semi-supervised" or result.is_renumbered
+    result_ids = result.source_ids if uses_source_ids else np.arange(result.count + 1)
     ids = annotated.source_ids
     labels = {int(ids[label]): int(label) for label in np.flatnonzero(annotated.appearances)}
-    void_label = labels.pop(void, None) if void else None
+    void_label = labels.pop(void, None) if void and len(labels) > 1 else None
     if not labels:
-        raise FtioError(f"The truth has no object; if {void} is one, pass void=None.")
-    objects = dict(sorted(labels.items()))
-    return score_video(
-        result, Truth(annotated, tuple(range(len(result))), objects, void_label), task
-    )
+        raise FtioError("The truth has no object; check its masks.")
+    known = Truth(annotated, tuple(range(len(result))), dict(sorted(labels.items())), void_label)
+    maps = (result.maps[index] for index in scored_frames(known, task))
+    return score_source_ids(Tracks(maps, result_ids), known, task)
 
 
 def _apply(

@@ -41,8 +41,8 @@ class RunResult:
 
     def scores(self, method: Method) -> Scores | None:
         scored = (video.scores[method] for video in self.videos.values() if video.scores)
-        objects = tuple(one for scores in scored for one in scores.objects)
-        return Scores(objects) if objects else None
+        scores = Scores.joined(scored)
+        return scores if scores.objects else None
 
     def raise_failures(self) -> None:
         """A cause that many videos share, such as damaged weights, is said once."""
