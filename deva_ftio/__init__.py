@@ -4,7 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from deva_ftio.api import ftio, ftio_plus, make_consistent, score, segment_video, select
+    from deva_ftio.api import (
+        apply_edits,
+        ftio,
+        ftio_plus,
+        make_consistent,
+        score,
+        segment_video,
+        select,
+    )
     from deva_ftio.core.errors import FtioError
     from deva_ftio.core.tracks import Tracks
     from deva_ftio.guidance.api import rank_frames
@@ -22,6 +30,7 @@ __all__ = [
     "RankingSettings",
     "SelectionSettings",
     "Tracks",
+    "apply_edits",
     "ftio",
     "ftio_plus",
     "make_consistent",

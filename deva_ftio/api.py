@@ -9,7 +9,7 @@ else that `Tracks.from_frames` takes, such as `{id: mask}` for each frame. *Pict
 ECAI 2025.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
@@ -272,6 +272,58 @@ def ftio_plus(
     """
     settings = MethodSettings("ftio_plus", selection, linking=linking)
     return _apply(proposals, pictures, settings, cuts)
+
+
+def apply_edits(
+    masks: Masks,
+    edits: Iterable[Mapping[str, Any]] | str | PathLike[str],
+    pictures: Pictures | None = None,
+    *,
+    outcome: Outcome | None = None,
+    cuts: Collection[int] = (),
+) -> Outcome:
+    """Correct masks, as `edits=` does after a method. `segment_video` takes `edits` too.
+
+    Parameters
+    ----------
+    masks : (frames, height, width) masks
+        The proposals, which are named p1, p2, ... in order of first appearance. All may be empty.
+    edits : list of dict, or path
+        The items of an edits file, in order, where `mask` may also be a boolean array; or an edits
+        file that lists one video.
+    pictures : (frames, height, width, 3) pictures, optional
+        The video. Only `add` and `fix` need it, and with it the `sam2` extra.
+    outcome : Outcome, optional
+        What `ftio` or `ftio_plus` made of `masks`. By default every object is kept under its id.
+    cuts : collection of int, optional
+        The frames that begin a new shot. Nothing is tracked across one.
+
+    Returns
+    -------
+    Outcome
+        `tracks` is the result. Objects keep their ids, and a new one takes the lowest that is free.
+
+    Raises
+    ------
+    FtioError
+        If an edit is malformed or has a wrong name, frame or coordinate, before any is applied.
+
+    Examples
+    --------
+    >>> masks = [[[7, 9, 0, 4]], [[7, 9, 0, 4]]]
+    >>> edits = [{"merge": ["p1", "p2"]}, {"split": {"object": "p3", "frame": 1}}]
+    >>> np.asarray(apply_edits(masks, edits).tracks).tolist()
+    [[[7, 7, 0, 4]], [[7, 7, 0, 1]]]
+    """
+    from deva_ftio.pipeline.array_editing import edit_arrays
+
+    tracks = _as_tracks(masks)
+    if outcome is None:
+        as_numbered = Tracks(tracks.maps, _callers_ids(tracks), info=tracks.info)
+        outcome = apply_method(Clip(as_numbered), MethodSettings("none"))
+    _check_same_size(tracks, outcome.tracks, "outcome")
+    video = None if pictures is None else as_pictures(pictures, tracks)
+    return edit_arrays(tracks, outcome, edits, video, _frame_numbers(cuts))
 
 
 def score(

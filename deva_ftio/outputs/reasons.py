@@ -28,7 +28,7 @@ def _by_method(
     outcome: Outcome, label: int, rank: int, settings: MethodSettings, *, is_kept: bool
 ) -> str:
     rule, info = settings.selection, outcome.candidates.info_of(label)
-    if rule.classes and not (is_kept or selection._fits(outcome.candidates, label, rule)):
+    if rule.classes and not (is_kept or selection.has_class(outcome.candidates, label, rule)):
         is_doubted = info.saliency is not None and not info.is_trusted
         return "not trusted to be a whole object" if is_doubted else "not in selection.classes"
     if rule.classes and is_kept:

@@ -21,7 +21,7 @@ Finished = Iterator[tuple[str, VideoResult | Failure]]
 def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
     """Each video's result as it finishes. `cache` is that of the proposals."""
     settings, source, videos = plan.settings, plan.source, plan.dataset.videos
-    budget, has_network = settings.workers or cores(), settings.has_steps_beyond_the_method
+    budget, has_network = settings.workers or cores(), plan.has_network_after_source
     if settings.workers:
         os.environ["OMP_NUM_THREADS"] = str(budget)  # torch reads it when it is imported
     calls: Iterator[Call[VideoResult]]

@@ -1,17 +1,20 @@
 """All that is checked and fetched before the long work of a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec import structs
 
+from deva_ftio.core.edits import Add, Fix
 from deva_ftio.core.errors import FtioError, missing_extra, refuse_if
 from deva_ftio.core.truth import Task
 from deva_ftio.io import datasets
+from deva_ftio.io.edits_file import EditsFile, read_edits
 from deva_ftio.io.video import Dataset
 from deva_ftio.networks.detector import weights as detector_weights
 from deva_ftio.outputs.folder import refuse_inside
+from deva_ftio.pipeline.edit_checks import checked_edits
 from deva_ftio.pipeline.proposals import Proposals, make_source
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.sources.base import Source
@@ -26,6 +29,13 @@ class Plan:
     source: Source
     # By video, proposals that are at hand already, so that the source need not give them again.
     proposals: Mapping[str, Proposals] = field(default_factory=dict)
+    edits: EditsFile = EditsFile()
+
+    @property
+    def has_network_after_source(self) -> bool:
+        edits = (edit for video in self.edits.edits.values() for edit in video)
+        has_prompts = any(isinstance(edit, Add | Fix) for edit in edits)
+        return self.settings.classifies or self.settings.retrack != "none" or has_prompts
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -48,7 +58,9 @@ def make_plan(settings: RunSettings) -> Plan:
     refuse_if(list(dict.fromkeys(problems)))
     if settings.selection.classes and not isinstance(settings.source, NoneSettings):
         classes = detector_weights.known_classes(settings.selection.classes, settings.detector)
-        settings = replace(settings, selection=replace(settings.selection, classes=classes))
+        rule = structs.replace(settings.selection, classes=classes)
+        settings = structs.replace(settings, selection=rule)
+    edits = read_edits(settings.edits) if settings.edits else EditsFile()
 
     dataset = datasets.open_dataset(settings.dataset, task)
     # Among DAVIS's many videos, a folder without the video's name is a mistake, not its masks.
@@ -59,7 +71,7 @@ def make_plan(settings: RunSettings) -> Plan:
             refuse_inside(folder, plan.inputs, override)
     _check_names(settings, dataset)
     plan.source.prepare(dataset.videos)
-    return plan
+    return replace(plan, edits=checked_edits(edits, settings, dataset, plan.source))
 
 
 def _check_names(settings: RunSettings, dataset: Dataset) -> None:

@@ -69,6 +69,7 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
             results_cache,
             frames_to_show(len(videos)),
             reusable(folder) if reuse_results else {},
+            plan.edits,
         )
         finished: dict[str, VideoResult] = {}
         failures: dict[str, str] = {}

@@ -16,6 +16,7 @@ from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.files import config_folder
 from deva_ftio.outputs.folder import refuse_nested
 from deva_ftio.outputs.wording import counted_classes
+from deva_ftio.pipeline.editing import edited_outcome
 from deva_ftio.pipeline.plan import Plan, make_plan
 from deva_ftio.pipeline.proposals import fetch_proposals
 from deva_ftio.pipeline.run import run
@@ -70,7 +71,8 @@ def segment(path: str | PathLike[str], overrides: Mapping[str, Any]) -> Segmente
     set_thread_budget(settings.workers or cores())
     try:
         proposals = fetch_proposals(plan.source, video, cache)
-        outcome = automatic_outcome(video, proposals, settings, cache)
+        automatic = automatic_outcome(video, proposals, settings, cache)
+        outcome = edited_outcome(video, proposals, automatic, plan.edits, settings, cache)
     finally:
         video.frames.close()
         cache.trim()

@@ -1,5 +1,6 @@
 """All that `deva-ftio` takes. `docs/overrides.md` explains each."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -34,6 +35,7 @@ class RunSettings(MachineSettings, frozen=True):
     linking: LinkingSettings = LinkingSettings()
     retrack: Literal["none", "sam2"] = "none"  # track the best objects again after the method
     retracking: RetrackSettings = RetrackSettings()
+    edits: Path | None = None  # a YAML file of corrections, applied last; it tracks as retracking.*
 
     score: bool = True  # wherever there is truth
     compare: tuple[Method, ...] = ()  # other methods to score on the same proposals
@@ -52,7 +54,7 @@ class RunSettings(MachineSettings, frozen=True):
 
     @property
     def has_steps_beyond_the_method(self) -> bool:
-        return self.classifies or self.retrack != "none"
+        return self.classifies or self.retrack != "none" or self.edits is not None
 
     @property
     def runs_a_network(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deva_ftio.io.cache import Cache
+from deva_ftio.io.edits_file import EditsFile
 from deva_ftio.io.video import Video
 from deva_ftio.outputs.objects import VideoSummary
 from deva_ftio.outputs.pngs import write_long_ids, write_pngs
@@ -56,6 +57,7 @@ class VideoJob:
     cache: Cache  # of results
     previews: int  # frames to show in the report
     published: Mapping[str, str]  # by place in `out`, the digest of the result that it shows
+    edits: EditsFile
 
     def from_source(self, video: Video, source: Source, cache: Cache) -> VideoResult:
         fingerprint = source.fingerprint(video)
@@ -69,7 +71,8 @@ class VideoJob:
     def _run(self, video: Video, fingerprint: str, load: Callable[[], Proposals]) -> VideoResult:
         try:
             digests = input_digests(video, fingerprint)
-            return self._write(VideoWork(video, self.settings, self.cache, digests, load))
+            work = VideoWork(video, self.settings, self.cache, digests, load, self.edits)
+            return self._write(work)
         finally:
             video.frames.close()
 

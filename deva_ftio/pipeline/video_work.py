@@ -10,9 +10,11 @@ from deva_ftio.core.digests import digest_of
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.core.truth import Truth
 from deva_ftio.io.cache import Cache
+from deva_ftio.io.edits_file import EditsFile
 from deva_ftio.io.video import Video
 from deva_ftio.outputs.objects import VideoSummary, summarise
 from deva_ftio.outputs.pngs import encode_masks
+from deva_ftio.pipeline.editing import edited_outcome
 from deva_ftio.pipeline.proposals import Proposals
 from deva_ftio.pipeline.segmentation import automatic_outcome, classified, cuts_of, outcome_of
 from deva_ftio.pipeline.settings import RunSettings
@@ -48,6 +50,7 @@ class VideoWork:
     cache: Cache
     digests: dict[str, str]  # of the inputs
     load_proposals: Callable[[], Proposals]
+    edits: EditsFile = EditsFile()
     seconds: dict[str, float] = field(default_factory=lambda: {"method": 0, "scoring": 0})
 
     @cached_property
@@ -56,9 +59,10 @@ class VideoWork:
 
     @cached_property
     def outcome(self) -> Outcome:
-        proposals = self.proposals
+        video, proposals, settings = self.video, self.proposals, self.settings
         with self.timed("method"):
-            return automatic_outcome(self.video, proposals, self.settings, self.cache)
+            automatic = automatic_outcome(video, proposals, settings, self.cache)
+            return edited_outcome(video, proposals, automatic, self.edits, settings, self.cache)
 
     @cached_property
     def tracks(self) -> Tracks:

@@ -115,7 +115,7 @@ def choose(
     Also gives the reason for each object that lost its place to one in `settings.keep`.
     """
     keep, drop = _named(settings, ranked, limit)
-    others = [label for label in wanted if label not in drop and _fits(tracks, label, settings)]
+    others = [label for label in wanted if label not in drop and has_class(tracks, label, settings)]
     chosen = keep.union([label for label in others if label not in keep][: limit - len(keep)])
     if evicted := [label for label in others[:limit] if label not in chosen]:
         log.warning(
@@ -141,7 +141,7 @@ def _named(
     return keep, drop
 
 
-def _fits(tracks: Tracks, label: int, settings: SelectionSettings) -> bool:
+def has_class(tracks: Tracks, label: int, settings: SelectionSettings) -> bool:
     """Whether it has a wanted class, and is not what its source takes for a part or a double."""
     if not settings.classes:
         return True
