@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 from itertools import product
 from pathlib import Path
 
@@ -75,7 +74,6 @@ def _sweep_in(out: Path, arguments: Arguments) -> None:
 
         # Hydra's own files go where none of the user's can be.
         arguments.overrides.append(f"hydra.sweep.dir={quote(str(scratch / 'hydra'))}")
-        import_module("scipy.optimize")  # once, and not in the forked workers of every job
         unfinished = "The job did not finish."
         try:
             call_hydra("config", RunSettings, arguments, job)

@@ -44,7 +44,7 @@ class OutFolder:
         names = list(names)
         self._refuse_inputs(names)
         for name in names:
-            if os.path.lexists(self.path / name) and not self._is_ours(name):
+            if os.path.lexists(f"{self.path}/{name}") and not self._is_ours(name):
                 raise FtioError(
                     f"{self.path / name} is in the way, and is not as an earlier run of this "
                     "command left it; move it, or choose another out."
@@ -77,9 +77,7 @@ class OutFolder:
         Earlier files for which `keep` holds stay, and those for `set_aside` move to `earlier`.
         """
         staged = {
-            file.relative_to(self.staging).as_posix(): [digest_of_files([file])]
-            for file in self.staging.rglob("*")
-            if file.is_file()
+            name: [digest_of_files([f"{self.staging}/{name}"])] for name in _walk(self.staging)
         }
         self.claim(staged)
         old = self._ledger
@@ -108,7 +106,8 @@ class OutFolder:
             else:
                 (self.path / name).unlink()
         for folder in sorted(
-            {up for name in names for up in Path(name).parents[:-1]}, reverse=True
+            {up for one in _folders(names) for up in (Path(one), *Path(one).parents) if up.name},
+            reverse=True,
         ):
             with suppress(OSError):  # it holds files of the user's
                 (self.path / folder).rmdir()
@@ -126,9 +125,9 @@ class OutFolder:
                     run.path.rmdir()
 
     def _is_ours(self, name: str) -> bool:
-        file = self.path / name
+        file = f"{self.path}/{name}"
         digests = self._ledger.files.get(name, [])
-        is_there = bool(digests) and _stays_inside(name) and file.is_file()
+        is_there = bool(digests) and _stays_inside(name) and os.path.isfile(file)  # noqa: PTH113
         return is_there and digest_of_files([file]) in digests
 
     def _save(self, ledger: _Ledger) -> None:
@@ -195,15 +194,26 @@ def _rename_shared_ledger(path: Path) -> None:
         file.replace(file.with_stem(SWEEP if nested[0].isdigit() else TABLES))
 
 
+def _walk(root: Path) -> Iterator[str]:
+    """The files under `root`, by their paths from it. They stay text, since there are thousands."""
+    for folder, _, files in os.walk(root):
+        inside = Path(folder).relative_to(root).as_posix()
+        yield from files if inside == "." else (f"{inside}/{file}" for file in files)
+
+
+def _folders(names: Iterable[str]) -> set[str]:
+    return {name.rpartition("/")[0] for name in names}
+
+
 def _move(names: list[str], source: Path, target: Path) -> None:
-    for folder in {name.rpartition("/")[0] for name in names}:
+    for folder in _folders(names):
         (target / folder).mkdir(parents=True, exist_ok=True)
     for name in names:
         shutil.move(f"{source}/{name}", f"{target}/{name}")
 
 
 def _stays_inside(name: str) -> bool:
-    return not Path(name).is_absolute() and ".." not in Path(name).parts
+    return not os.path.isabs(name) and ".." not in name.replace(os.sep, "/").split("/")  # noqa: PTH117
 
 
 def _arrival(name: str) -> int:

@@ -13,7 +13,7 @@ from deva_ftio.networks.hardware import DeviceName, Hardware
 
 class MachineSettings(Settings, frozen=True):
     out: Path | None = None  # the folder for the results; null is outputs/<date>/<time>
-    cache: Path | None = field(default_factory=default_cache_folder)  # null keeps none
+    cache: Path | None = field(default_factory=default_cache_folder)  # its folder; null is none
     cache_gigabytes: NonNegative = 20  # the cache's size limit
     workers: Count | None = None  # cores to use; null is all
     device: DeviceName = "auto"  # cpu, mps, cuda or cuda:1; auto is CUDA if there is one
