@@ -11,7 +11,7 @@ from deva_ftio.core.pictures import Pictures, as_pictures
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.settings import RankingSettings
 from deva_ftio.io.cache import Cache
-from deva_ftio.networks.hardware import Hardware
+from deva_ftio.networks.hardware import Hardware, memory_errors
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,7 @@ def rank_frames(
     return rank_video(pictures, settings, tracks, model, hardware, cache)
 
 
+@memory_errors()
 def rank_video(
     pictures: Pictures,
     settings: RankingSettings,

@@ -27,11 +27,11 @@ class Backbone:
 
     def __init__(self, hardware: Hardware = Hardware()) -> None:
         self.device = hardware.torch_device()
-        self.mixed_precision = hardware.mixed_precision
+        self._hardware = hardware
 
     @property
-    def fingerprint(self) -> tuple[str, str, bool]:
-        return NAME, self.device.type, self.mixed_precision
+    def fingerprint(self) -> tuple[str, ...]:
+        return NAME, self.device.type, self._hardware.number_format()
 
     @cached_property
     def network(self) -> nn.Module:
@@ -65,7 +65,7 @@ class Backbone:
             for values in (timm.data.IMAGENET_DEFAULT_MEAN, timm.data.IMAGENET_DEFAULT_STD)
         )
         pixels = (torch.tensor(picture.copy(), device=self.device) / 255 - mean) / deviation
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision):
+        with self._hardware.autocast():
             return self.network(pixels[None].permute(0, 3, 1, 2))
 
 

@@ -36,7 +36,7 @@ def fill_memory_above(monkeypatch, largest_chunk):
     def limited(*arguments, chunk_size, **options):
         tried.append(chunk_size)
         if tried.count(chunk_size) > 3 and not 0 < chunk_size <= largest_chunk:
-            raise torch.OutOfMemoryError
+            raise torch.OutOfMemoryError("CUDA out of memory.")
         return segment(*arguments, chunk_size=chunk_size, **options)
 
     monkeypatch.setattr(deva.DEVA, "segment", limited)
@@ -152,3 +152,18 @@ def test_the_real_network_runs_in_mixed_precision(tmp_path, random_weights):
     clip = drawn_clip(tmp_path)
     source = clip.source(Hardware("cuda", True), weights=random_weights, temporal_setting="online")
     assert source.proposals(clip.video).maps[0].regions.labels.tolist() == [1, 2]
+
+
+def test_no_tensor_is_on_the_wrong_device(tmp_path, random_weights):
+    """The real network through two votes, a merge with tracks, resizing and long-term memory."""
+    import torch
+
+    from tests.meta_device import LikeAGpu
+
+    memory = {"mem_every": 1, "max_mid_term_frames": 3, "min_mid_term_frames": 2}
+    options = {"size": 112, "detection_every": 3, "num_prototypes": 8}
+    clip = drawn_clip(tmp_path, 6)
+    source = clip.source(Hardware("meta"), weights=random_weights, **memory, **options)
+    with LikeAGpu() as mode:
+        assert len(source.proposals(clip.video)) == 6
+    assert {torch.ops.aten.topk.default, torch.ops.aten.scatter_.value} <= mode.operations

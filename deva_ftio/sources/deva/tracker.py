@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import Final
 
 import torch
 from torch import Tensor
@@ -16,7 +17,7 @@ from deva_ftio.core.pictures import Picture
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.video import Video
-from deva_ftio.networks.hardware import Hardware
+from deva_ftio.networks.hardware import Hardware, memory_errors
 from deva_ftio.sources.deva.adapter import Candidates, Core, load_network
 from deva_ftio.sources.deva.canvas import Canvas
 from deva_ftio.sources.deva.detections import Detection
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 Detections = Callable[[int], Detection]  # by frame; called on threads
 
+_HALF: Final = "float16"  # as with upstream's --amp
 _DOCUMENTED_CHUNK = 4
 _LARGE_CHUNK = 32
 
@@ -37,22 +39,23 @@ class Tracker:
     def __init__(self, weights: Path, settings: DevaSettings, hardware: Hardware) -> None:
         self._settings = settings
         self._device = hardware.torch_device()
-        self._is_mixed = hardware.mixed_precision and self._device.type == "cuda"
+        self._hardware = hardware
+        is_mixed = hardware.number_format(_HALF) == _HALF
         self._network = load_network(weights, settings).to(self._device)
-        if self._is_mixed:  # the layout that tensor cores work in
+        if is_mixed:  # the layout that tensor cores work in
             self._network.to(memory_format=torch.channels_last)
-        automatic = _LARGE_CHUNK if self._is_mixed else _DOCUMENTED_CHUNK
+        automatic = _LARGE_CHUNK if is_mixed else _DOCUMENTED_CHUNK
         self.chunk_size = automatic if settings.chunk_size == "auto" else settings.chunk_size
 
     def track(self, video: Video, detections: Detections) -> Tracks:
-        """All of the video's objects. Where the GPU fills up, it starts again in smaller chunks.
+        """All of the video's objects. If memory runs out, it starts again in smaller chunks.
 
         A step that fails has already changed DEVA's memory, so it cannot be repeated alone.
         """
         while True:
             try:
                 return self._track_once(video, detections)
-            except torch.OutOfMemoryError:
+            except MemoryError:
                 self._shrink_chunks(video)
             gc.collect()
             torch.cuda.empty_cache()
@@ -60,19 +63,19 @@ class Tracker:
     def _shrink_chunks(self, video: Video) -> None:
         if self.chunk_size == 1:
             raise FtioError(
-                f"The GPU's memory is too small for {video.name}, even an object at a time; try "
-                "precision=mixed, a smaller source.size, source.max_num_objects=100 or device=cpu."
+                f"The memory of {self._device} is too small for {video.name}, even an object at a "
+                "time; try precision=mixed, a smaller source.size or source.max_num_objects=100."
             ) from None
         self.chunk_size = max(1, self.chunk_size // 4) if self.chunk_size > 0 else _LARGE_CHUNK
         log.warning(
-            "The GPU ran out of memory; tracking %s again with source.chunk_size=%d.",
+            "Out of memory; tracking %s again with source.chunk_size=%d.",
             video.name,
             self.chunk_size,
         )
 
     def _track_once(self, video: Video, detections: Detections) -> Tracks:
         maps = self._id_maps(video, detections)
-        with torch.no_grad(), torch.autocast("cuda", enabled=self._is_mixed):
+        with memory_errors(), torch.no_grad(), self._hardware.autocast(_HALF):
             shown = tqdm(maps, video.name, len(video.frames), leave=False, disable=None)
             tracks = Tracks.from_frames(shown)
         return Tracks(tracks.maps, tracks.source_ids, "rgb")
