@@ -1,18 +1,22 @@
-"""The masks that a user drew, and putting what grew from them into an earlier result."""
+"""The masks that a user drew, and putting the segmented objects into an earlier result."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.label_map import LabelMap, Mask
 from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.annotations import VOID_ID
 from deva_ftio.io.frames import Frames
 from deva_ftio.io.mask_folders import masks_by_frame
 from deva_ftio.io.masks import read_tracks
+
+AnnotatedMasks = Mapping[int, Mask]  # one object's mask on each frame where it is annotated
 
 _MOST_SHADES = 20  # a grey or RGB mask with more was drawn with a soft brush
 
@@ -22,9 +26,27 @@ class Drawing:
     tracks: Tracks  # a label map for each frame that was drawn; labels rise with the ids
     frame_indices: tuple[int, ...]
 
-    @property
+    @cached_property
     def maps(self) -> dict[int, LabelMap]:
-        return dict(zip(self.frame_indices, self.tracks.maps, strict=True))
+        """By frame, leaving out blank drawings, which say nothing of any object."""
+        pairs = zip(self.frame_indices, self.tracks.maps, strict=True)
+        return {frame: runs for frame, runs in pairs if runs.labels.any()}
+
+    def objects_in(self, shot: range) -> dict[int, AnnotatedMasks]:
+        """By rising label, the masks of each object that is drawn in the shot."""
+        objects: dict[int, dict[int, Mask]] = {}
+        for frame, runs in self.maps.items():
+            for label in runs.regions.labels.tolist() if frame in shot else ():
+                objects.setdefault(label, {})[frame] = runs.to_array() == label
+        return dict(sorted(objects.items()))
+
+    def laid_over(self, frame: int, predicted: LabelMap) -> LabelMap:
+        """The objects drawn on `frame` exactly as drawn, in front of the others as predicted."""
+        if (drawn := self.maps.get(frame)) is None:
+            return predicted
+        front, back = drawn.to_array(), predicted.to_array()
+        back[np.isin(back, drawn.regions.labels)] = 0
+        return LabelMap.from_array(np.where(front > 0, front, back))
 
 
 def read_drawing(path: Path, frame: int | None, frames: Frames) -> Drawing:
@@ -55,11 +77,8 @@ def numbered(objects: Tracks, first_id: int) -> Tracks:
 
 def put_into(result: Tracks, objects: Tracks) -> Tracks:
     """`objects` in front of `result`, whose own objects of the same labels they replace."""
-    kept = result.without_others(
-        np.setdiff1d(
-            np.flatnonzero(result.appearances), np.flatnonzero(objects.appearances)
-        ).tolist()
-    )
+    earlier, new_labels = (np.flatnonzero(one.appearances) for one in (result, objects))
+    kept = result.without_others(np.setdiff1d(earlier, new_labels).tolist())
     frames = (np.where(new > 0, new, old) for new, old in zip(objects, kept, strict=True))
     return Tracks(map(LabelMap.from_array, frames), np.arange(max(result.count, objects.count) + 1))
 

@@ -22,6 +22,19 @@ def moving_disc(length=6, seed=0, tint=(140, 10, 10)):
     return np.where(masks[..., None], disc, texture(seed, (20, 90, 60))), masks.astype(np.uint8)
 
 
+def two_discs(length):
+    """A red disc, id 1, and a blue one, id 2, that drift to the right side by side."""
+    rows, columns = np.indices(SHAPE)
+    left, right = (
+        np.array([np.hypot(rows - 48, columns - x - 4 * t) < 24 for t in range(length)])
+        for x in (35, 110)
+    )
+    masks = (left + 2 * right).astype(np.uint8)
+    tints = np.array([(0, 0, 0), (140, 10, 10), (10, 10, 140)])
+    discs = (tints[masks] + 110 * (rows // 6 % 2)[..., None]).astype(np.uint8)
+    return np.where(masks[..., None], discs, texture(0, (20, 90, 60))), masks
+
+
 def write_clip(root, name, pictures, masks):
     for kind in ("frames", "truth"):
         (root / kind / name).mkdir(parents=True)

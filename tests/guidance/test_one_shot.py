@@ -14,8 +14,8 @@ from deva_ftio.guidance.segmenting import segment_one_shot, segment_with_sam2
 from deva_ftio.guidance.settings import OneShotSettings
 from deva_ftio.networks.backbone import backbone_on
 from deva_ftio.networks.hardware import Hardware
-from deva_ftio.networks.sam2.settings import NetworkSettings
-from tests.guidance.clips import iou, moving_disc
+from deva_ftio.networks.sam2.settings import TrackerSettings
+from tests.guidance.clips import iou, moving_disc, two_discs
 from tests.support import sample_video
 
 pytestmark = pytest.mark.guide
@@ -79,9 +79,42 @@ def test_a_rider_is_told_from_the_horse():
     assert min(iou(result[1] == label, truth[26] == label) for label in (1, 2)) > 0.5
 
 
-@pytest.mark.sam2
-def test_sam2_tracks_both_ways_from_the_drawn_frame():
-    pictures, masks = moving_disc(3)
-    result = segment_with_sam2(pictures, drawn(masks, 1), NetworkSettings(image_size=256))
+def with_one_shot(pictures, drawing, cuts=()):
+    return segment_one_shot(pictures, drawing, segmenter(), cuts=cuts)
+
+
+def with_sam2(pictures, drawing, cuts=()):
+    return segment_with_sam2(pictures, drawing, TrackerSettings(image_size=256), cuts=cuts)
+
+
+either_segmenter = pytest.mark.parametrize(
+    "segment", [with_one_shot, pytest.param(with_sam2, marks=pytest.mark.sam2)]
+)
+
+
+@either_segmenter
+def test_an_object_is_unknown_where_it_is_not_drawn(segment):
+    pictures, masks = two_discs(3)
+    drawings = [masks[0] * (masks[0] == 1), 0 * masks[1], masks[2] * (masks[2] == 2)]
+    result = np.asarray(segment(pictures, Drawing(Tracks.from_frames(drawings), (0, 1, 2))))
+    assert np.array_equal(result[0] == 1, masks[0] == 1)
+    assert np.array_equal(result[2] == 2, masks[2] == 2)
+    for found, truth in zip(result, masks, strict=True):
+        assert min(iou(found == label, truth == label) for label in (1, 2)) > 0.7
+
+
+@either_segmenter
+def test_an_object_stays_in_the_shots_where_it_is_drawn(segment):
+    pictures, masks = two_discs(5)
+    drawings = [masks[1] * (masks[1] == 1), masks[3] * (masks[3] == 2)]
+    result = segment(pictures, Drawing(Tracks.from_frames(drawings), (1, 3)), cuts=(2, 4))
+    assert [runs.regions.labels.tolist() for runs in result.maps] == [[1], [1], [2], [2], []]
+
+
+@either_segmenter
+def test_masks_have_the_size_of_the_drawing_when_frames_are_scaled_down(segment):
+    pictures, masks = moving_disc(2)
+    masks = masks.repeat(2, 1).repeat(2, 2)
+    result = segment(pictures, drawn(masks, 1))
     assert np.array_equal(result[1], masks[1])
-    assert min(iou(result[index] > 0, masks[index] > 0) for index in (0, 2)) > 0.8
+    assert iou(result[0] > 0, masks[0] > 0) > 0.8

@@ -10,6 +10,7 @@ from deva_ftio.core.threads import cores, set_thread_budget
 from deva_ftio.core.truth import Task
 from deva_ftio.guidance import api
 from deva_ftio.io import datasets
+from deva_ftio.networks.hardware import memory_errors
 from deva_ftio.networks.sam2 import weights as sam2
 from deva_ftio.outputs.folder import open_out, refuse_inside
 
@@ -26,10 +27,10 @@ _READ_BY = {
 
 
 def main() -> None:
-    launch("guide", GuideSettings, _guide)
+    launch("guide", GuideSettings, run_guide)
 
 
-def _guide(settings: GuideSettings, out: Path) -> None:
+def run_guide(settings: GuideSettings, out: Path) -> None:
     task: Task | None = None if settings.action in ("rank", "segment") else "semi-supervised"
     refuse_if([*_problems(settings), *datasets.missing(settings.dataset, task)])
     dataset = datasets.open_dataset(settings.dataset, task)
@@ -40,19 +41,23 @@ def _guide(settings: GuideSettings, out: Path) -> None:
         _act(Job(settings, dataset, folder, settings.open_cache()))
 
 
+@memory_errors()
 def _act(job: Job) -> None:
-    import torch
-
     from deva_ftio.cli.guide.ranking import rank
     from deva_ftio.cli.guide.segmenting import segment
     from deva_ftio.cli.guide.training import evaluate, label, train
 
-    threads = job.settings.workers or cores()
-    set_thread_budget(threads)
-    torch.set_num_threads(threads)
+    _use_threads(job.settings.workers or cores())
     actions = {action.__name__: action for action in (rank, segment, label, train, evaluate)}
     actions[job.settings.action](job)
     job.cache.trim()
+
+
+def _use_threads(threads: int) -> None:
+    import torch
+
+    set_thread_budget(threads)
+    torch.set_num_threads(threads)
 
 
 def _problems(settings: GuideSettings) -> list[str]:

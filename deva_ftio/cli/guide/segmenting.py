@@ -3,7 +3,6 @@
 import logging
 
 from deva_ftio.cli.guide.job import Job
-from deva_ftio.cli.guide.settings import GuideSettings
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.drawings import Drawing, numbered, put_into, read_drawing
@@ -13,6 +12,7 @@ from deva_ftio.guidance.segmenting import segment_one_shot, segment_with_sam2
 from deva_ftio.io.video import Video
 from deva_ftio.networks.backbone import backbone_on
 from deva_ftio.outputs.pngs import write_masks
+from deva_ftio.pipeline.segmentation import cuts_of
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def segment(job: Job) -> None:
     masks = f"masks/{video.name}"
     job.folder.claim(f"{masks}/{name}.png" for name in video.frames.names)
 
-    objects = numbered(_propagate(video, drawing, settings), first_id)
+    objects = numbered(_propagate(job, video, drawing), first_id)
     tracks = put_into(result, objects) if result else objects
     write_masks(job.folder.staging / masks, video.frames.names, tracks)
     job.folder.publish(keep=lambda name: not name.startswith(f"{masks}/"))
@@ -40,13 +40,13 @@ def segment(job: Job) -> None:
     print(f"Masks, with what was drawn as {ids}: {job.folder.path / masks}")
 
 
-def _propagate(video: Video, drawing: Drawing, settings: GuideSettings) -> Tracks:
-    hardware = settings.hardware
+def _propagate(job: Job, video: Video, drawing: Drawing) -> Tracks:
+    settings = job.settings
+    hardware, cuts = settings.hardware, cuts_of(video, job.cache)
     if settings.segmenter == "sam2":
-        return segment_with_sam2(video.frames, drawing, settings.sam2, hardware, cuts=video.cuts)
+        return segment_with_sam2(video.frames, drawing, settings.sam2, hardware, cuts=cuts)
     backbone = backbone_on(hardware)
     parent = Model.load(settings.model).parent.to(backbone.device)
-    # Not cached: at 2 MB a frame, one long video would push out everything else.
-    return segment_one_shot(
-        video.frames, drawing, OneShotSegmenter(backbone, parent, settings.one_shot)
-    )
+    # Its features are not cached: at 2 MB a frame, one long video would evict everything else.
+    segmenter = OneShotSegmenter(backbone, parent, settings.one_shot)
+    return segment_one_shot(video.frames, drawing, segmenter, cuts=cuts)

@@ -14,7 +14,7 @@ from deva_ftio.guidance.settings import (
     TrainingSettings,
 )
 from deva_ftio.io.dataset_settings import DatasetSettings, Demo
-from deva_ftio.networks.sam2.settings import NetworkSettings
+from deva_ftio.networks.sam2.settings import TrackerSettings
 from deva_ftio.pipeline.machine import MachineSettings
 
 
@@ -31,7 +31,7 @@ class GuideSettings(MachineSettings, frozen=True):
     frame: Natural | None = None  # the frame that the PNG shows; null goes by its name
     segmenter: Literal["one_shot", "sam2"] = "one_shot"  # what segments the other frames
     one_shot: OneShotSettings = OneShotSettings()
-    sam2: NetworkSettings = NetworkSettings()
+    sam2: TrackerSettings = TrackerSettings()
 
     labels: Path | None = None  # a labels.json from action=label; null makes the labels
     training: TrainingSettings = TrainingSettings()

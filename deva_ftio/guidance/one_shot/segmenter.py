@@ -1,7 +1,7 @@
 """Fine-tune the parent network on annotated frames, then segment each frame on its own."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from deva_ftio.core.label_map import Mask, Shape
+from deva_ftio.core.label_map import Shape
 from deva_ftio.core.pictures import Picture, Pictures
+from deva_ftio.guidance.drawings import AnnotatedMasks
 from deva_ftio.guidance.one_shot.head import cell_coverage, class_balanced, fit_head, hypercolumns
 from deva_ftio.guidance.one_shot.parent import ParentNetwork
 from deva_ftio.guidance.settings import OneShotSettings
@@ -20,7 +21,6 @@ from deva_ftio.guidance.tensor_cache import fetch_tensors, picture_key
 from deva_ftio.io.cache import Cache
 from deva_ftio.networks.backbone import Backbone
 
-AnnotatedMasks = Mapping[int, Mask]  # one object's mask on each frame where it is annotated
 Logits = NDArray[np.float32]  # positive on the object
 
 
