@@ -44,14 +44,14 @@ def sort_plainly(network: BubbleNet, features: Tensor) -> list[int]:
     random, order = np.random.default_rng(0), list(range(FRAMES))
     inputs = torch.cat([features, torch.arange(FRAMES)[:, None] / FRAMES], dim=1)
     for _ in range(FRAMES - 1):
-        for place in range(FRAMES - 1):
-            pair = np.tile(order[place : place + 2], (BATCH, 1))
+        for i in range(FRAMES - 1):
+            pair = np.tile(order[i : i + 2], (BATCH, 1))
             rows = inputs[torch.from_numpy(with_other_frames(pair, 3, FRAMES, random))]
             values = leaky_relu(network.first(rows.flatten(1)), 0.2)
             for layer in network.hidden:
                 values = leaky_relu(layer(torch.cat([values, rows[..., -1]], dim=1)), 0.2)
             if network.last(values).sum() > 0:
-                order[place], order[place + 1] = order[place + 1], order[place]
+                order[i], order[i + 1] = order[i + 1], order[i]
     return order[::-1]
 
 
