@@ -13,7 +13,7 @@ AnyEntry = TypeVar("AnyEntry", Path, zipfile.Path)
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
 
-_natural = natsort_keygen(alg=ns.IGNORECASE)
+natural_key = natsort_keygen(alg=ns.IGNORECASE)
 
 
 def composed(name: str) -> str:
@@ -31,12 +31,12 @@ def suffix_of(entry: Entry) -> str:
 
 def files_in(folder: AnyEntry, suffixes: Collection[str]) -> list[AnyEntry]:
     files = [entry for entry in _visible(folder) if suffix_of(entry) in suffixes]
-    return sorted(files, key=lambda file: (_natural(stem_of(file)), file.name))
+    return sorted(files, key=lambda file: (natural_key(stem_of(file)), file.name))
 
 
 def folders_in(folder: AnyEntry) -> list[AnyEntry]:
     folders = [entry for entry in _visible(folder) if entry.is_dir()]
-    return sorted(folders, key=lambda entry: (_natural(entry.name), entry.name))
+    return sorted(folders, key=lambda entry: (natural_key(entry.name), entry.name))
 
 
 def _visible(folder: AnyEntry) -> list[AnyEntry]:

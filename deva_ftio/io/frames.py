@@ -1,11 +1,13 @@
 """The pictures of a video, read on demand."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from deva_ftio.core import limits
 from deva_ftio.core.digests import digest_of, digest_of_files
@@ -14,8 +16,17 @@ from deva_ftio.core.label_map import Shape
 from deva_ftio.core.pictures import Picture, resize_picture, shrunk_shape
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.io.folders import IMAGE_SUFFIXES, files_in
-from deva_ftio.io.images import read_picture, upright_shape
+from deva_ftio.io.frame_order import in_frame_order
+from deva_ftio.io.images import read_at_full_depth, read_picture
 from deva_ftio.io.sampling import Sampling, Timing
+from deva_ftio.io.tone_mapping import Levels, find_levels
+
+
+class Sound(NamedTuple):
+    """Where a video's sound is, if it has any."""
+
+    file: Path
+    clock_origins: tuple[float, ...]  # what the file's clocks read, in seconds, at time 0
 
 
 class Frames(ABC):
@@ -47,6 +58,23 @@ class Frames(ABC):
         rate = Fraction(self.sampling.fps).limit_denominator(1001)
         return Timing(range(len(self.input_names)), 1 / rate, rate)
 
+    @property
+    def pixel_aspect(self) -> Fraction:
+        """A pixel's width over its height, on a player's screen."""
+        return Fraction(1)
+
+    @property
+    def sound(self) -> Sound | None:
+        return None
+
+    def image_file(self, index: int) -> Path | None:
+        """The file of a frame, if each has its own."""
+        return None
+
+    def _adjustments(self) -> dict[str, object]:
+        """What is done to the pictures besides decoding and turning them, for the digest."""
+        return {}
+
     def close(self) -> None:  # noqa: B027
         """Free what reading holds. Reading may go on afterwards."""
 
@@ -66,8 +94,11 @@ class Frames(ABC):
 
     @cached_property
     def digest(self) -> str:
+        """Users' stored proposals are keyed by this, so it changes only if the pictures do."""
         indices = self.input_indices
-        return digest_of(self._input_digest(), self.shape, indices.start, indices.step, len(self))
+        picked = indices.start, indices.step, len(self)
+        adjustments = [pair for pair in self._adjustments().items() if pair[1]]
+        return digest_of(self._input_digest(), self.shape, *picked, *adjustments)
 
     def __len__(self) -> int:
         return len(self.input_indices)
@@ -101,7 +132,12 @@ class FolderFrames(Frames):
         for file, following in pairwise(files):
             if file.stem == following.stem:
                 raise FtioError(f"{file} and {following.name} name the same frame; keep one.")
-        return files
+        for file in files:
+            if re.search("[\ud800-\udfff]", file.name):
+                raise FtioError(
+                    f"The name {str(file)!a} is not UTF-8, which JSON needs; rename it."
+                )
+        return in_frame_order(files)
 
     @cached_property
     def input_names(self) -> tuple[str, ...]:
@@ -109,10 +145,21 @@ class FolderFrames(Frames):
 
     @cached_property
     def input_shape(self) -> Shape:
-        return upright_shape(self._files[0])
+        height, width = read_at_full_depth(self._files[0]).shape[:2]
+        return height, width
+
+    @cached_property
+    def _levels(self) -> Levels | None:
+        return find_levels(lambda index: read_at_full_depth(self._files[index]), len(self._files))
+
+    def image_file(self, index: int) -> Path:
+        return self._files[self.input_indices[index]]
+
+    def _adjustments(self) -> dict[str, object]:
+        return {"levels": self._levels}
 
     def _read(self, input_index: int) -> Picture:
-        picture = read_picture(self._files[input_index])
+        picture = read_picture(self._files[input_index], self._levels)
         if picture.shape[:2] != self.input_shape:
             height, width = self.input_shape
             raise FtioError(

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from deva_ftio.core import limits
 from deva_ftio.core.errors import FtioError
-from deva_ftio.core.label_map import Shape
 from deva_ftio.core.pictures import Picture
 from deva_ftio.io.folders import Entry
+from deva_ftio.io.tone_mapping import Levels
 
 _LARGEST_UNZIPPED = 8 * limits.MAX_PIXELS
+_NO_FULL_PAGE = 0b101  # a TIFF page's flags for a reduced copy and for a transparency mask
 # `open_image` applies a stricter limit, with a better message.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
@@ -24,13 +27,20 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 @contextmanager
 def open_image(file: Entry) -> Iterator[tuple[Image.Image, bytes]]:
     """The image with only its header read, and its bytes. Any failure names the file."""
-    try:
+    with explained(file):
         with file.open("rb") as stream:
             data = stream.read() if isinstance(file, Path) else stream.read(_LARGEST_UNZIPPED)
         with Image.open(BytesIO(data)) as image:
             limits.check_shape((image.height, image.width), file)
             yield image, data
-    except FtioError:
+
+
+@contextmanager
+def explained(file: Entry) -> Iterator[None]:
+    """Turn any failure to read the image into an error that names it."""
+    try:
+        yield
+    except (FtioError, MemoryError):
         raise
     except Image.DecompressionBombError:
         raise FtioError(
@@ -43,17 +53,43 @@ def open_image(file: Entry) -> Iterator[tuple[Image.Image, bytes]]:
         raise FtioError(f"{file} is damaged ({reason}); copy or write it again.") from None
 
 
-def upright_shape(file: Path) -> Shape:
-    """The size at which `read_picture` gives the file."""
-    with open_image(file) as (image, _):
-        is_turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return (image.width, image.height) if is_turned else (image.height, image.width)
+def read_picture(file: Path, levels: Levels | None = None) -> Picture:
+    """The file as RGB, turned as its orientation tag says. `levels` are for deep pixels."""
+    if levels and (pixels := read_at_full_depth(file)).dtype != np.uint8:
+        return levels.apply(pixels)
+    return _decode(file, cv2.IMREAD_COLOR_RGB)
 
 
-def read_picture(file: Path) -> Picture:
-    """The file as RGB, turned as its rotation tag says."""
-    with open_image(file) as (_, data):
-        picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
-        if picture is None:
+def read_at_full_depth(file: Path) -> NDArray[Any]:
+    """The file as grey or RGB, in its own type of number."""
+    pixels = _decode(file, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    return pixels if pixels.ndim == 2 else pixels[..., 2::-1]
+
+
+def full_pages(image: Any) -> list[int]:
+    """The pages of a TIFF or the frames of an animation, without thumbnails and previews."""
+    if image.format != "TIFF":
+        # The further pictures in a camera's JPEG are previews, depth maps or gain maps.
+        return [0] if image.format == "MPO" else list(range(getattr(image, "n_frames", 1)))
+    pages = []
+    with warnings.catch_warnings():
+        # Pillow only warns of a stack that is cut off, and takes that for its end.
+        warnings.filterwarnings("error", "(Possibly c|C)orrupt EXIF")
+        for page in range(image.n_frames):
+            image.seek(page)
+            if not page or not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _NO_FULL_PAGE:
+                pages.append(page)
+    return pages
+
+
+def _decode(file: Path, flags: int) -> NDArray[Any]:
+    with open_image(file) as (image, data):
+        if getattr(image, "is_animated", False) and (count := len(full_pages(image))) > 1:
+            raise FtioError(
+                f"{file} is a stack of {count} pages, not one frame; "
+                "give that file as dataset.path, or save each page as a file."
+            )
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+        if pixels is None:
             raise OSError("cut off or corrupt")
-        return np.asarray(picture, np.uint8)
+        return pixels

@@ -1,16 +1,18 @@
 """Which frames of an input are used, and at what size."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Annotated, NamedTuple
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.settings import Count, NonNegative, Settings
 
 _CLOCK_ERROR = 1e-6  # seconds
+_CLOCK_TIME = re.compile(r"(?:(?:(\d+):(?=[0-5]?\d:))?(\d+):(?=[0-5]?\d(?:\.|$)))?(\d+(?:\.\d+)?)")
 
 
 class Timing(NamedTuple):
@@ -22,19 +24,34 @@ class Timing(NamedTuple):
 class Sampling(Settings, frozen=True):
     size: Count | None = None  # the shorter side that is worked on; None is the input's
     stride: Count = 1
-    start: NonNegative = 0  # seconds
-    end: NonNegative | None = None  # seconds, exclusive
+    start: NonNegative | str = 0  # seconds, or a time such as 01:30 or 1:02:03.5
+    end: NonNegative | str | None = None  # likewise; the frame at this time is left out
     fps: Annotated[float, Meta(ge=0.01, le=1000)] = 24  # for folders of frames, which have none
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("start", "end"):
+            if isinstance(text := getattr(self, name), str):
+                structs.force_setattr(self, name, _seconds(text, name))
 
     def pick(self, timing: Timing) -> range:
         """The indices of the frames to use."""
         tick = float(timing.tick)
         times = [ticks * tick for ticks in timing.ticks]
-        first = bisect_left(times, self.start - _CLOCK_ERROR)
-        last = len(times) if self.end is None else bisect_left(times, self.end - _CLOCK_ERROR)
+        first = bisect_left(times, float(self.start) - _CLOCK_ERROR)
+        last = len(times)
+        if self.end is not None:
+            last = bisect_left(times, float(self.end) - _CLOCK_ERROR)
         if first >= last:
             raise FtioError(
                 f"No frame lies between dataset.start={self.start} and dataset.end={self.end}; "
                 f"the last is at {times[-1]:.2f} s."
             )
         return range(first, last, self.stride)
+
+
+def _seconds(text: str, key: str) -> float:
+    if not (match := _CLOCK_TIME.fullmatch(text)):
+        raise FtioError(f"dataset.{key}={text}: give seconds, or a time such as 01:30 or 1:02:03.5")
+    hours, minutes, seconds = map(float, match.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds
