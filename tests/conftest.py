@@ -39,6 +39,7 @@ NEEDS = {
         lambda: installed("supervision", "datumaro", "motmetrics", "pandas"),
         "the test-exports extra",
     ),
+    "review": (lambda: installed("starlette", "uvicorn"), "the review extra"),
     "browser": (lambda: shutil.which("chromium"), "Chromium on PATH"),
 }
 

@@ -142,5 +142,5 @@ def results_in(folder):
     """The bytes of each file of a run that must not depend on how it was run."""
     files = (file for file in folder.rglob("*") if file.is_file())
     named = {file.relative_to(folder).as_posix(): file for file in files}
-    varying = (".deva_ftio", "run.json", "report.html")
+    varying = (".deva_ftio", "run.json", "report")
     return {name: file.read_bytes() for name, file in named.items() if not name.startswith(varying)}

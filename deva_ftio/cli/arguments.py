@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from deva_ftio.core.errors import FtioError
+from deva_ftio.core.quoting import quote
 from deva_ftio.core.settings import Settings, field_types
 
 _OVERRIDE = re.compile(r"(\+{0,2}[\w./@]+)=(.*)", re.DOTALL)
@@ -97,12 +98,6 @@ def _with_video_spelt_out(words: list[str], schema: type[Settings]) -> list[str]
         f"dataset.path={paths[0]}",
         *(w for w in others if w != "dataset=video"),
     ]
-
-
-def quote(text: str) -> str:
-    """`text` as one string to Hydra, with no interpolation."""
-    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
-    return "'" + re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + (m[2] and "\\'"), text) + "'"
 
 
 def _is_sweep(argv: list[str]) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from deva_ftio.cli.printing import print_table
-from deva_ftio.outputs.report.page import REPORT
 from deva_ftio.outputs.submission import SUBMISSION
+from deva_ftio.outputs.viewer.report import REPORT
 from deva_ftio.outputs.wording import counted_classes
 from deva_ftio.pipeline.run import RunResult
 from deva_ftio.pipeline.settings import RunSettings

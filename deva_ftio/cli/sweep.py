@@ -18,11 +18,12 @@ from msgspec.structs import replace
 from omegaconf import DictConfig
 
 from deva_ftio.cli.app import call_hydra, dated_folder
-from deva_ftio.cli.arguments import Arguments, quote
+from deva_ftio.cli.arguments import Arguments
 from deva_ftio.cli.config import config_folder, to_settings
 from deva_ftio.cli.launchers import cores_for_job, networks_that_fit
 from deva_ftio.cli.printing import print_table
 from deva_ftio.core.errors import FtioError, describe
+from deva_ftio.core.quoting import quote
 from deva_ftio.core.settings import as_text
 from deva_ftio.experiments.sweeps.rows import (
     MEASURES,

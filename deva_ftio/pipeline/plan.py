@@ -76,11 +76,11 @@ def make_plan(settings: RunSettings) -> Plan:
 
 def _check_names(settings: RunSettings, dataset: Dataset) -> None:
     videos = [video.name for video in dataset.videos]
-    for name in (*settings.selection.keep, *settings.selection.drop):
+    for name in settings.selection.names:
         video, _, proposal = name.rpartition("/")
         label_of(proposal)
         if video not in videos and (video or len(videos) > 1):
             raise FtioError(
-                f"{name} in selection.keep or selection.drop names no video of this run; "
+                f"{name} in selection.keep, drop or only names no video of this run; "
                 f"write it as {videos[0]}/{proposal}."
             )

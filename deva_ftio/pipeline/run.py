@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
 from tqdm import tqdm
 
 from deva_ftio.core.errors import refuse_if
@@ -13,16 +14,17 @@ from deva_ftio.io.video import Dataset
 from deva_ftio.outputs.folder import RUN, OutFolder, open_out
 from deva_ftio.outputs.jsons import write_json
 from deva_ftio.outputs.objects import OBJECTS
-from deva_ftio.outputs.report.page import MOST_VIDEOS, REPORT, Section, worst_first, write_report
-from deva_ftio.outputs.report.previews import frames_to_show
 from deva_ftio.outputs.scores import score_files, write_scores
 from deva_ftio.outputs.submission import SUBMISSION, write_submission
+from deva_ftio.outputs.viewer.report import REPORT, write_report
 from deva_ftio.outputs.youtube_vis import YOUTUBE_VIS, write_youtube_vis
+from deva_ftio.pipeline.command import command_of
 from deva_ftio.pipeline.dispatch import dispatch
 from deva_ftio.pipeline.earlier import publish_over_earlier, reusable
 from deva_ftio.pipeline.plan import Plan
 from deva_ftio.pipeline.record import RECORD, describes, read_record, write_record
 from deva_ftio.pipeline.video_job import VideoJob, VideoResult, files_of, remove_files_of
+from deva_ftio.pipeline.views import run_view
 from deva_ftio.pipeline.workers import Failure
 from deva_ftio.scoring.matching import DAVIS_PROPOSALS
 from deva_ftio.scoring.results import Scores
@@ -67,13 +69,12 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
             settings,
             folder.staging,
             results_cache,
-            frames_to_show(len(videos)),
+            len(videos),
             reusable(folder) if reuse_results else {},
             plan.edits,
         )
         finished: dict[str, VideoResult] = {}
         failures: dict[str, str] = {}
-        shown: list[Section] = []
         trimmed = start
         outcomes = dispatch(plan, job, cache if plan.source.is_tracker else results_cache)
         for name, outcome in tqdm(
@@ -83,10 +84,7 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
                 failures[name] = outcome.message
                 remove_files_of(name, folder.staging)
                 continue
-            scores = outcome.scores.get(settings.method)
-            shown = worst_first([*shown, Section(name, outcome.summary, scores, outcome.previews)])
-            del shown[MOST_VIDEOS:]
-            finished[name] = replace(outcome, previews=[])
+            finished[name] = outcome
             if time.perf_counter() - trimmed > _TRIM_EVERY:
                 cache.trim()
                 trimmed = time.perf_counter()
@@ -94,7 +92,9 @@ def run(plan: Plan, out: Path, *, reuse_results: bool = True) -> RunResult:
         in_order = {video.name: finished[video.name] for video in videos if video.name in finished}
         result = RunResult(plan.dataset, in_order, dict(sorted(failures.items())))
         if finished:  # or else an earlier run would be lost for nothing
-            _write_summaries(folder.staging, plan, result, shown)
+            _write_summaries(folder.staging, plan, result)
+            if settings.report:
+                _write_report(folder, plan, result)
             seconds = time.perf_counter() - start
             write_record(folder.staging / RECORD, plan, in_order, result.failures, seconds)
             moved = publish_over_earlier(folder, plan, finished)
@@ -121,7 +121,7 @@ def _planned_files(plan: Plan, folder: OutFolder) -> Iterator[str]:
                 yield from (f"{name}/{frame}.png" for frame in video.frames.names)
 
 
-def _write_summaries(staging: Path, plan: Plan, result: RunResult, shown: list[Section]) -> None:
+def _write_summaries(staging: Path, plan: Plan, result: RunResult) -> None:
     settings, dataset, videos = plan.settings, plan.dataset, result.videos
     write_json(staging / OBJECTS, {name: video.summary for name, video in videos.items()})
     if scores := result.scores(settings.method):
@@ -133,18 +133,19 @@ def _write_summaries(staging: Path, plan: Plan, result: RunResult, shown: list[S
     if settings.youtube_vis:
         encoded = [video.youtube_vis for video in videos.values() if video.youtube_vis]
         write_youtube_vis(staging / YOUTUBE_VIS, encoded)
-    if settings.report:
-        facts = {
-            "method": settings.method,
-            "dataset": dataset.name,
-            "source": settings.source.tag,
-            "videos": f"{len(videos)} of {dataset.listed}",
-        }
-        write_report(
-            staging / REPORT,
-            shown,
-            facts=facts,
-            video_count=len(videos),
-            scores=scores,
-            failures=result.failures,
-        )
+
+
+def _write_report(folder: OutFolder, plan: Plan, result: RunResult) -> None:
+    settings, out = plan.settings, folder.path.absolute()
+    scores = {name: video.scores for name, video in result.videos.items()}
+    selection = structs.replace(settings.selection, only=())
+    again = structs.replace(settings, out=out, selection=selection)
+    # DEVA's cut takes no choices, and edits may name objects that another choice lacks.
+    takes_choices = settings.method != "deva_cut" and not settings.edits
+    write_report(
+        folder.staging / REPORT,
+        run_view(plan, scores, result.failures),
+        out=out,
+        command=command_of(again) if takes_choices else None,
+        only=settings.selection.only,
+    )

@@ -62,7 +62,7 @@ def outcome_of(
     if method != settings.method and method in ("deva_cut", "ftio_plus"):
         # DEVA's cut takes no choices, and the names of the run may not outlast linking.
         classes = () if method == "deva_cut" else chosen.selection.classes
-        rule = replace(chosen.selection, keep=(), drop=(), classes=classes)
+        rule = replace(chosen.selection, keep=(), drop=(), only=(), classes=classes)
         chosen = replace(chosen, selection=rule)
     key = (
         proposals.fingerprint,

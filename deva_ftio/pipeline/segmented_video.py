@@ -15,13 +15,14 @@ from deva_ftio.core.threads import cores, set_thread_budget
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.files import config_folder
 from deva_ftio.outputs.folder import refuse_nested
+from deva_ftio.outputs.viewer.notebook import notebook_html
 from deva_ftio.outputs.wording import counted_classes
-from deva_ftio.pipeline.editing import edited_outcome
 from deva_ftio.pipeline.plan import Plan, make_plan
 from deva_ftio.pipeline.proposals import fetch_proposals
 from deva_ftio.pipeline.run import run
-from deva_ftio.pipeline.segmentation import automatic_outcome
 from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.pipeline.video_work import VideoWork, input_digests
+from deva_ftio.pipeline.views import video_view
 from deva_ftio.stages.outcome import Outcome
 
 _OUTPUT_KEYS = ("export", "overlay", "report", "save_proposals", "youtube_vis")
@@ -42,6 +43,7 @@ class SegmentedVideo:
     tracks: Tracks
     outcome: Outcome
     _plan: Plan
+    _work: VideoWork
 
     def save(self, folder: str | PathLike[str], **overrides: Any) -> Path:
         """Write what the command writes, under its rules, and return the folder.
@@ -57,6 +59,9 @@ class SegmentedVideo:
         run(replace(self._plan, settings=settings), settings.out).raise_failures()
         return settings.out
 
+    def _repr_html_(self) -> str:
+        return notebook_html(video_view(self._work))
+
     def __repr__(self) -> str:
         found = counted_classes(self.tracks.classes.values())
         return f"SegmentedVideo({self._plan.dataset.videos[0].name!r}: {found})"
@@ -71,13 +76,14 @@ def segment(path: str | PathLike[str], overrides: Mapping[str, Any]) -> Segmente
     set_thread_budget(settings.workers or cores())
     try:
         proposals = fetch_proposals(plan.source, video, cache)
-        automatic = automatic_outcome(video, proposals, settings, cache)
-        outcome = edited_outcome(video, proposals, automatic, plan.edits, settings, cache)
+        digests = input_digests(video, proposals.fingerprint)
+        work = VideoWork(video, settings, cache, digests, lambda: proposals, plan.edits)
+        tracks = work.tracks
     finally:
         video.frames.close()
         cache.trim()
-    tracks = outcome.tracks.resized(video.frames.input_shape)
-    result = SegmentedVideo(tracks, outcome, replace(plan, proposals={video.name: proposals}))
+    plan = replace(plan, proposals={video.name: proposals})
+    result = SegmentedVideo(tracks, work.outcome, plan, work)
     if settings.out:
         result.save(settings.out)
     return result

@@ -10,12 +10,13 @@ from deva_ftio.io.edits_file import EditsFile
 from deva_ftio.io.video import Video
 from deva_ftio.outputs.objects import VideoSummary
 from deva_ftio.outputs.pngs import write_long_ids, write_pngs
-from deva_ftio.outputs.report.previews import Preview, make_previews
 from deva_ftio.outputs.submission import Expected
+from deva_ftio.outputs.viewer.report import REPORT_FOLDER, write_video_report
 from deva_ftio.outputs.youtube_vis import EncodedVideo, encode_video
 from deva_ftio.pipeline.proposals import Proposals, fetch_proposals
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.pipeline.video_work import VideoWork, input_digests
+from deva_ftio.pipeline.views import video_view
 from deva_ftio.scoring.results import Scores
 from deva_ftio.sources.base import Source
 from deva_ftio.stages.methods import Method
@@ -27,7 +28,6 @@ class VideoResult:
     classes: tuple[str | None, ...]  # of the objects in the result
     masks: Expected
     scores: dict[Method, Scores]  # of the run's method, and of those it is compared with
-    previews: list[Preview]
     youtube_vis: EncodedVideo | None
     inputs: dict[str, str]  # their digests
     digest: str  # of all that the video's own files show
@@ -41,6 +41,7 @@ def files_of(video: str) -> dict[str, str]:
         "masks": f"masks/{video}",
         "proposals": f"proposals/{video}",
         "overlay": f"overlays/{video}.mp4",
+        "report": f"{REPORT_FOLDER}/{video}",
     }
 
 
@@ -55,7 +56,7 @@ class VideoJob:
     settings: RunSettings
     staging: Path
     cache: Cache  # of results
-    previews: int  # frames to show in the report
+    video_count: int  # in the run
     published: Mapping[str, str]  # by place in `out`, the digest of the result that it shows
     edits: EditsFile
 
@@ -81,33 +82,20 @@ class VideoJob:
         places, reused = files_of(work.video.name), []
         with work.timed("writing"):
             write_pngs(self.staging / places["masks"], frames.names, work.pngs())
-            for kind, write in self._optional_writers().items():
+            encoded = None
+            if settings.youtube_vis:
+                encoded = encode_video(work.video.name, frames.names, work.tracks)
+        for kind, write in self._optional_writers().items():
+            with work.timed(kind):
                 if self.published.get(places[kind]) == work.digest:
                     reused.append(places[kind])
                 else:
                     write(work, self.staging / places[kind])
-            encoded = None
-            if settings.youtube_vis:
-                encoded = encode_video(work.video.name, frames.names, work.tracks)
-        with work.timed("report"):
-            previews = []
-            if settings.report:
-                previews = make_previews(
-                    frames,
-                    self.previews,
-                    proposals=work.proposals.tracks,
-                    candidates=work.outcome.candidates,
-                    result=work.tracks,
-                    kept=work.outcome.kept,
-                    truth=work.truth,
-                    scores=said.scores.get(settings.method),
-                )
         return VideoResult(
             said.summary,
             said.classes,
             Expected(frames.names, frames.input_shape, said.highest_id),
             said.scores,
-            previews,
             encoded,
             work.digests,
             work.digest,
@@ -117,9 +105,15 @@ class VideoJob:
 
     def _optional_writers(self) -> dict[str, Callable[[VideoWork, Path], None]]:
         settings = self.settings
-        writers = {"proposals": _write_proposals, "overlay": _write_overlay}
-        wanted = {"proposals": settings.save_proposals, "overlay": settings.overlay}
-        return {kind: write for kind, write in writers.items() if wanted[kind]}
+        writers = {
+            "proposals": (settings.save_proposals, _write_proposals),
+            "overlay": (settings.overlay, _write_overlay),
+            "report": (settings.report, self._write_report),
+        }
+        return {kind: write for kind, (is_wanted, write) in writers.items() if is_wanted}
+
+    def _write_report(self, work: VideoWork, path: Path) -> None:
+        write_video_report(path, video_view(work), self.video_count)
 
 
 def _write_proposals(work: VideoWork, path: Path) -> None:

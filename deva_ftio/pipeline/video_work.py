@@ -58,11 +58,23 @@ class VideoWork:
         return classified(self.video, self.load_proposals(), self.settings, self.cache)
 
     @cached_property
+    def automatic(self) -> Outcome:
+        """The result before the edits."""
+        return automatic_outcome(self.video, self.proposals, self.settings, self.cache)
+
+    @cached_property
     def outcome(self) -> Outcome:
         video, proposals, settings = self.video, self.proposals, self.settings
         with self.timed("method"):
-            automatic = automatic_outcome(video, proposals, settings, self.cache)
+            automatic = self.automatic
             return edited_outcome(video, proposals, automatic, self.edits, settings, self.cache)
+
+    @cached_property
+    def compared(self) -> dict[Method, Outcome]:
+        """What the other methods of `compare` give, if there is truth to score them on."""
+        video, settings = self.video, self.settings
+        others = (one for one in settings.compare if one != settings.method and self.truth)
+        return {one: outcome_of(one, video, self.proposals, settings, self.cache) for one in others}
 
     @cached_property
     def tracks(self) -> Tracks:
@@ -124,8 +136,7 @@ class VideoWork:
     def _scores(self, method: Method, truth: Truth) -> Scores:
         video, tracks = self.video, self.tracks
         if method != self.settings.method:
-            other = outcome_of(method, video, self.proposals, self.settings, self.cache)
-            tracks = other.tracks.resized(video.frames.input_shape)
+            tracks = self.compared[method].tracks.resized(video.frames.input_shape)
         key = video.name, tracks.digest, self.digests["truth"]
         return self.cache.fetch(
             "scored", key, Scores, lambda: score_video(tracks, truth, name=video.name)

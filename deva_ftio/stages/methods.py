@@ -91,9 +91,9 @@ def _unchanged(proposals: Tracks, rule: SelectionSettings) -> Outcome:
 
 
 def _deva_cut(proposals: Tracks, rule: SelectionSettings) -> Outcome:
-    if rule.keep or rule.drop or rule.classes:
+    if rule.names or rule.classes:
         raise FtioError(
-            "method=deva_cut is fixed; selection.keep, drop and classes need another method."
+            "method=deva_cut is fixed; selection.keep, drop, only and classes need another method."
         )
     slots = selection.deva_cut(proposals, rule.limit)
     return Outcome(proposals.keep(slots), proposals, slots, selection.first_seen(proposals))
@@ -123,7 +123,7 @@ def _ftio_plus(clip: Clip, settings: MethodSettings, room: int) -> Outcome:
 
 
 def _refuse_joined_names(linked: Linked, rule: SelectionSettings) -> None:
-    named = {label_of(name) for name in (*rule.keep, *rule.drop)}
+    named = {label_of(name) for name in rule.names}
     for join in linked.joins:
         if join.part in named and not linked.tracks.appearances[join.part]:
             part, whole = name_of(join.part), name_of(join.whole)

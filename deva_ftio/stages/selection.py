@@ -37,6 +37,8 @@ class SelectionSettings(Settings, frozen=True):
         for the other methods.
     keep, drop : sequence of str, optional
         Proposals by name, such as "p12", or "video/p12" among several videos.
+    only : sequence of str, optional
+        Exactly these proposals, in the videos that they name, whatever the other settings say.
     classes : sequence of str, optional
         Keep the objects of these classes, salient or not, and no others.
 
@@ -57,7 +59,13 @@ class SelectionSettings(Settings, frozen=True):
     max_objects: Annotated[int, Meta(ge=1, le=MAX_OBJECTS)] | Literal["salient"] = DEFAULT_OBJECTS
     keep: tuple[str, ...] = ()  # proposals to keep whatever their rank
     drop: tuple[str, ...] = ()  # proposals to leave out
+    only: tuple[str, ...] = ()  # keep exactly these proposals, in the videos that they name
     classes: tuple[str, ...] = ()  # keep the objects of these classes, and no others
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every proposal that the user named."""
+        return (*self.keep, *self.drop, *self.only)
 
     @property
     def limit(self) -> int:
@@ -65,19 +73,21 @@ class SelectionSettings(Settings, frozen=True):
 
 
 def for_video(settings: SelectionSettings, video: str) -> SelectionSettings:
-    """`settings` with only the names in `keep` and `drop` that concern `video`."""
+    """`settings` with only the names of proposals that concern `video`."""
 
     def own(names: tuple[str, ...]) -> tuple[str, ...]:
         parts = (name.rpartition("/") for name in names)
         return tuple(name for owner, _, name in parts if owner in ("", video))
 
-    return replace(settings, keep=own(settings.keep), drop=own(settings.drop))
+    return replace(
+        settings, keep=own(settings.keep), drop=own(settings.drop), only=own(settings.only)
+    )
 
 
 def label_of(name: str) -> int:
     if not (match := re.fullmatch(r"[pP]([1-9]\d*)", name)):
         raise FtioError(
-            f"{name!r} in selection.keep or selection.drop is not a proposal's name; "
+            f"{name!r} in selection.keep, drop or only is not a proposal's name; "
             "the report and objects.json list them, as p1, p2, ..."
         )
     return int(match[1])
@@ -114,6 +124,10 @@ def choose(
 
     Also gives the reason for each object that lost its place to one in `settings.keep`.
     """
+    if settings.only:
+        only, _ = _named(SelectionSettings(keep=settings.only), ranked, MAX_OBJECTS)
+        kept = tuple(label for label in ranked if label in only)
+        return kept, dict.fromkeys(ranked, "selection.only")
     keep, drop = _named(settings, ranked, limit)
     others = [label for label in wanted if label not in drop and has_class(tracks, label, settings)]
     chosen = keep.union([label for label in others if label not in keep][: limit - len(keep)])
