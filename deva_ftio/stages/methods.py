@@ -17,7 +17,6 @@ from deva_ftio.stages.consistency.assess import Memo
 from deva_ftio.stages.consistency.propagate import Repair, make_consistent
 from deva_ftio.stages.consistency.settings import ConsistencySettings
 from deva_ftio.stages.linking.link import Linked, link
-from deva_ftio.stages.linking.ranking import salient
 from deva_ftio.stages.linking.settings import LinkingSettings
 from deva_ftio.stages.outcome import Outcome
 from deva_ftio.stages.selection import SelectionSettings, label_of
@@ -108,7 +107,7 @@ def _ftio_plus(clip: Clip, settings: MethodSettings, room: int) -> Outcome:
         subjects: Collection[int] = {label for label, info in enumerate(infos) if info.is_subject}
     else:
         linked = clip.link(settings.linking)
-        subjects = set(salient(linked.saliency, settings.linking))
+        subjects = set(linked.subjects)
     _refuse_joined_names(linked, rule)
     tracks = linked.tracks
     by_saliency = selection.ranking(tracks, np.array(linked.saliency))
