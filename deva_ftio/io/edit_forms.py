@@ -161,7 +161,7 @@ def _class_name(value: object) -> str | None:
         return None
     if not isinstance(value, str) or not value.strip():
         raise FtioError(f"class is {value!r}; give a name, or null for none.")
-    return value.strip()
+    return " ".join(value.split())
 
 
 def _frame(value: object) -> int:

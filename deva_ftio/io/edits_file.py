@@ -52,6 +52,9 @@ class EditsFile:
         files = (self.path, *(drawing.file for drawing in drawings if drawing))
         return tuple(dict.fromkeys(file for file in files if file))
 
+    def place_of(self, video: str) -> str:
+        return self.places.get(video, "The edits")
+
     def with_video(self, name: str, edits: Sequence[Edit], made_for: MadeFor) -> "EditsFile":
         """The file with `edits` in place of that video's."""
         all_edits = {**self.edits, name: tuple(edits)}
@@ -95,13 +98,13 @@ def write_edits(path: Path, file: EditsFile) -> None:
 
 def _inline(value: object) -> str:
     """YAML on one line, quoted where it must be."""
-    is_multiline = isinstance(value, str) and not value.isprintable()
+    needs_escapes = isinstance(value, str) and not value.isprintable()
     text = yaml.safe_dump(
         [value],
         default_flow_style=True,
-        default_style='"' if is_multiline else None,
+        default_style='"' if needs_escapes else None,
         sort_keys=False,
-        allow_unicode=True,
+        allow_unicode=not needs_escapes,
         width=math.inf,
     )
     return text.strip()[1:-1]
@@ -185,8 +188,8 @@ def _compose(path: Path) -> Node | None:
         raise FtioError(f"{path} is past the limit of {MAX_BYTES:,} bytes of edits; split it.")
     try:
         text = yaml.reader.Reader(path.read_bytes()).prefix(MAX_BYTES + 1).rstrip("\0")
-        # YAML forbids tabs where editors put them.
-        return yaml.compose(text.expandtabs(), yaml.SafeLoader)
+        # Editors indent with tabs and web pages with no-break spaces, and YAML takes neither.
+        return yaml.compose(text.expandtabs().replace("\xa0", " "), yaml.SafeLoader)
     except yaml.reader.ReaderError:
         raise FtioError(f"{path} is not text in UTF-8; save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:

@@ -1,11 +1,11 @@
 """All that can be said against an edits file before any video is tracked."""
 
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import NoReturn
+from unicodedata import normalize
 
 from msgspec import structs
 
@@ -39,7 +39,7 @@ def missing(edits: Iterable[Edit], settings: RunSettings) -> list[str]:
 def checked_edits(
     file: EditsFile, settings: RunSettings, dataset: Dataset, source: Source
 ) -> EditsFile:
-    """The part of `file` that concerns the videos of this run, once it has passed the checks."""
+    """`file`, with its videos named as in `dataset`, once it has passed the checks."""
     file = _for_videos(file, settings, dataset)
     edited = [(video, edits) for video in dataset.videos if (edits := file.edits.get(video.name))]
     for video, edits in edited:
@@ -85,7 +85,7 @@ def _check_against_proposals(
 
 def _refuse_other_proposals(file: EditsFile, video: str) -> NoReturn:
     raise FtioError(
-        f"{file.places.get(video, 'The edits')}: the edits of {video} were made for other "
+        f"{file.place_of(video)}: the edits of {video} were made for other "
         "proposals, in which the same names may be other objects. Use the source and dataset "
         f"settings that they were made with or, if the names still hold, delete {video} from "
         "made_for in that file."
@@ -103,28 +103,29 @@ def _check_names(edits: Sequence[Edit], names: Names) -> None:
 
 def _for_videos(file: EditsFile, settings: RunSettings, dataset: Dataset) -> EditsFile:
     """A file may also cover the videos that `dataset.videos` leaves out."""
-    videos = {_composed(video.name): video.name for video in dataset.videos}
-    others = [name for name in file.edits if _composed(name) not in videos]
-    known = set(videos)
-    if others and dataset.is_subset:
-        whole = open_dataset(structs.replace(settings.dataset, videos=()), None)
-        known = {_composed(video.name) for video in whole.videos}
-    for name in others:
-        if _composed(name) not in known:
-            nearest = get_close_matches(name, sorted(known), 3, cutoff=0)
-            raise FtioError(
-                f"{file.places[name]}: the dataset has no video {name!r}; "
-                f"did you mean {' or '.join(nearest)}?"
-            )
-    names = {name: videos[_composed(name)] for name in file.edits if name not in others}
+    known = [video.name for video in dataset.videos]
+    if dataset.is_subset and not file.edits.keys() <= set(known):
+        whole = open_dataset(structs.replace(settings.dataset, videos=None), None)
+        known = [video.name for video in whole.videos]
+    typed: dict[str, str] = {}  # by video, its name in the file
+    for name in file.edits:
+        with located(file.place_of(name)):
+            if typed.setdefault(_video_named(name, known), name) != name:
+                raise FtioError(f"{name} is listed twice; put its edits in one list.")
     return replace(
         file,
-        edits={new: file.edits[old] for old, new in names.items()},
-        made_for={new: file.made_for[old] for old, new in names.items() if old in file.made_for},
-        places={new: file.places.get(old, "The edits") for old, new in names.items()},
+        edits={video: file.edits[name] for video, name in typed.items()},
+        made_for={v: file.made_for[name] for v, name in typed.items() if name in file.made_for},
+        places={video: file.place_of(name) for video, name in typed.items()},
     )
 
 
-def _composed(name: str) -> str:
-    """macOS stores é in a file's name as two characters, and a keyboard types it as one."""
-    return unicodedata.normalize("NFC", name)
+def _video_named(name: str, videos: Sequence[str]) -> str:
+    """A file's name may hold an é or a space in another form than the one that a keyboard types."""
+    if name in videos:
+        return name
+    alike = [video for video in videos if normalize("NFKC", video) == normalize("NFKC", name)]
+    if len(alike) == 1:
+        return alike[0]
+    nearest = get_close_matches(name, videos, 3, cutoff=0)
+    raise FtioError(f"the dataset has no video {name!r}; did you mean {' or '.join(nearest)}?")

@@ -41,7 +41,7 @@ def propagate(
 ) -> Stretch:
     """The masks from the prompted frame outwards: all for an add, and for a fix the better ones."""
     frame, frames = request.marks.frame, request.frames
-    results = {frame: _Tracked(frame, first_mask(tracker, request), 1)}
+    results = {frame: _Tracked(frame, first_mask(tracker, request), 1.0)}
     progress(Progress(frame, results[frame].mask, 1, len(frames)))
     sides = range(frame, frames.stop), range(frames.start, frame + 1)
     for side in sides if results[frame].mask.labels.any() else ():
