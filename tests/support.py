@@ -93,10 +93,11 @@ def save_video(path, pictures, codec="libx264rgb", stamps=None, rate=25, rotatio
         stream = container.add_stream(
             codec, rate, {"crf": "0"} | options if is_lossless else options
         )
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "rgb24" if is_lossless else "yuv420p"
+        context = stream.codec_context
+        context.height, context.width = pictures[0].shape[:2]
+        context.pix_fmt = "rgb24" if is_lossless else "yuv420p"
         if stamps:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            context.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         for index, picture in enumerate(pictures):

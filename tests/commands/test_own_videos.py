@@ -36,7 +36,8 @@ def test_masks_overlay_and_export(tmp_path):
 
     with av.open(out / "overlays/Nächte (1).mp4") as container:
         stream = container.streams.video[0]
-        assert (stream.codec.name, stream.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 30)
+        codec = stream.codec_context
+        assert (codec.name, codec.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 30)
         shown = np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(stream)])
     change = shown[:, :121, :201].astype(int) - PICTURES
     assert np.abs(change[MASKS == 1].mean(axis=0)).max() > 20
