@@ -1,4 +1,4 @@
-"""Cross-validate linking's constants and look for cliffs. The figures are in docs/linking.md."""
+"""Cross-validate linking's constants and look for cliffs."""
 
 import argparse
 from pathlib import Path
@@ -20,9 +20,9 @@ from deva_ftio.io.mask_folders import mask_for_every_frame
 from deva_ftio.io.masks import read_tracks
 from deva_ftio.io.video import Video
 from deva_ftio.scoring.matching import score_video
-from deva_ftio.stages.linking.link import link_surveyed
+from deva_ftio.stages.linking.link import link_measured
+from deva_ftio.stages.linking.measure import measure
 from deva_ftio.stages.linking.settings import LinkingSettings
-from deva_ftio.stages.linking.survey import survey
 from deva_ftio.stages.selection import DEFAULT_OBJECTS, ranking
 
 DEFAULTS = LinkingSettings()
@@ -38,16 +38,16 @@ Table = NDArray[np.float64]  # J&F as [setting, proposal set, object]
 
 
 class Case:
-    """One video with one set of proposals, surveyed once for all settings."""
+    """One video with one set of proposals, measured once for all settings."""
 
     def __init__(self, video: Video, truth: Truth, proposals: Path) -> None:
         files = mask_for_every_frame(proposals / video.name, video.frames)
         self.tracks, self.truth = read_tracks(files, video.frames.shape), truth
-        self.survey = survey(self.tracks, video.frames)
+        self.frames, self.measured = video.frames, measure(self.tracks, video.frames)
         self.scores: dict[str, list[float]] = {}
 
     def score(self, settings: LinkingSettings) -> list[float]:
-        linked = link_surveyed(self.tracks, self.survey, settings)
+        linked = link_measured(self.tracks, self.frames, self.measured, settings)
         best = ranking(linked.tracks, np.array(linked.saliency))[:DEFAULT_OBJECTS]
         result = self.on_the_truth(linked.tracks.keep(best))
         if result.digest not in self.scores:

@@ -1,17 +1,44 @@
-"""The part of a frame that some objects are in."""
+"""Boxes in a frame, as the slices that cut them out."""
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from deva_ftio.core.label_map import LabelMap, Labels
+from deva_ftio.core.label_map import Box, LabelMap, Labels, Mask, Shape
 
-Box = tuple[slice, slice]  # rows, columns
+__all__ = ["Box", "box_around", "box_of_mask", "corners_of", "enclosing", "within"]
 
 
-def box_around(runs: LabelMap, labels: Sequence[int] | Labels) -> Box:
+def enclosing(corners: ArrayLike, shape: Shape, margin: int = 0) -> Box:
+    """The box around rows of left, top, right and bottom, widened by `margin` inside the frame."""
+    lefts, tops, rights, bottoms = np.reshape(corners, (-1, 4)).T.tolist()
+    return (
+        slice(max(0, min(tops) - margin), min(shape[0], max(bottoms) + margin)),
+        slice(max(0, min(lefts) - margin), min(shape[1], max(rights) + margin)),
+    )
+
+
+def box_around(runs: LabelMap, labels: Sequence[int] | Labels, margin: int = 0) -> Box:
     """At least one of `labels` must be in the frame."""
-    boxes = runs.regions.of(labels).boxes
-    left, top, _, _ = boxes.min(axis=0).tolist()
-    _, _, right, bottom = boxes.max(axis=0).tolist()
-    return np.s_[top:bottom, left:right]
+    return enclosing(runs.regions.of(labels).boxes, runs.shape, margin)
+
+
+def box_of_mask(mask: Mask) -> Box:
+    """An empty mask has an empty box."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return slice(top, top + height), slice(left, left + width)
+
+
+def corners_of(box: Box) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom; the last two are exclusive."""
+    rows, columns = box
+    return columns.start, rows.start, columns.stop, rows.stop
+
+
+def within(inner: Box, outer: Box) -> Box:
+    """`inner`, counted from the top left corner of `outer`."""
+    left, top, right, bottom = corners_of(inner)
+    x, y, _, _ = corners_of(outer)
+    return slice(top - y, bottom - y), slice(left - x, right - x)

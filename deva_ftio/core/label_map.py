@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 Shape = tuple[int, int]  # height, width
 Labels = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Box = tuple[slice, slice]  # rows, columns; within the frame
 
 
 class Regions(NamedTuple):
@@ -60,6 +61,21 @@ class LabelMap:
         if bottom - top < height:
             runs = slice(*np.searchsorted(self.starts(), (top * width, bottom * width)))
         return np.repeat(self.labels[runs], self.lengths[runs]).reshape(-1, width)
+
+    def crop(self, box: Box) -> Labels:
+        """The part of the array inside `box`, without building the rest."""
+        rows, columns = box
+        width, starts = self.shape[1], self.starts()
+        runs = slice(*starts.searchsorted((rows.start * width, rows.stop * width)))
+        left = starts[runs] % width
+        lengths = np.minimum(left + self.lengths[runs], columns.stop)
+        lengths -= np.maximum(left, columns.start)
+        pixels = self.labels[runs].repeat(np.maximum(lengths, 0))
+        return pixels.reshape(rows.stop - rows.start, columns.stop - columns.start)
+
+    def with_labels(self, labels: Labels) -> "LabelMap":
+        """The same runs, each with another label."""
+        return LabelMap(self.shape, self.lengths, labels)
 
     def starts(self) -> Labels:
         """Where each run begins in the flattened frame."""

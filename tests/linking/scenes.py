@@ -11,6 +11,7 @@ from deva_ftio.stages.linking.settings import LinkingSettings
 
 SHAPE = (240, 427)
 FRAMES = 16
+GROUND = 100_000  # the first id of the pieces of ground
 
 
 class Sprite(NamedTuple):
@@ -44,10 +45,18 @@ def draw(*sprites, frames=FRAMES, pan=0, plain_ground=False):
     return np.repeat(greys[..., None], 3, axis=-1), ids
 
 
-def run(pictures, ids, cuts=(), **settings):
-    """The result, and its masks in the ids that were given."""
+def run(pictures, ids, cuts=(), *, oversegmented=True, **settings):
+    """The result, and the sprites' masks in the ids that were given.
+
+    A tracker that is `oversegmented` also finds pieces of ground along the top and bottom, late.
+    """
+    if oversegmented:
+        rows, columns = np.ogrid[: 1 : 1j * ids.shape[1], : 0.99 : 1j * ids.shape[2]]
+        pieces = (GROUND + (4 * columns).astype(int) + 4 * (rows > 0.5)) * (abs(rows - 0.5) > 0.335)
+        ids = np.concatenate([ids[:2], np.where(ids[2:] > 0, ids[2:], pieces)])
     linked = link(Tracks.from_frames(ids), pictures, LinkingSettings(**settings), cuts=cuts)
-    return linked, linked.tracks.source_ids[np.asarray(linked.tracks)]
+    masks = linked.tracks.source_ids[np.asarray(linked.tracks)]
+    return linked, masks * (masks < GROUND)
 
 
 def rules(linked):

@@ -34,8 +34,8 @@ def test_a_group_has_its_earliest_label_and_says_why():
     (join,) = linked.joins
     assert (join.part, join.whole) == (2, 1)
     assert join.reason.startswith("p1 has 7% of the area of p2, touches it in 100% of its frames")
-    assert linked.tracks.source_ids.tolist() == [0, 2, 1]
-    assert linked.saliency == (0, 1, 0)
+    assert linked.tracks.source_ids[:3].tolist() == [0, 2, 1]
+    assert linked.saliency[:3] == (0, 1, 0)
 
 
 @pytest.mark.parametrize(

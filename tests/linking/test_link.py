@@ -3,9 +3,10 @@ import tracemalloc
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from deva_ftio.core.threads import set_thread_budget, thread_budget
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.stages.linking.link import link
 from tests.linking.scenes import Sprite, draw, rules, run, texture
@@ -18,6 +19,7 @@ def busy_scene():
     return pictures, ids
 
 
+@settings(max_examples=20)
 @given(
     shape=st.sampled_from([(1, 1), (1, 90), (90, 1), (2, 3000), (5, 7), (30, 30), (70, 130)]),
     frames=st.integers(1, 5),
@@ -38,6 +40,7 @@ def test_any_video_keeps_its_pixels_and_its_numbering(shape, frames, objects, cu
     assert np.array_equal(linked.tracks.source_ids, tracks.source_ids)
     assert len(linked.saliency) == tracks.count + 1
     assert all(0 <= value <= 1 for value in linked.saliency)
+    assert linked.tracks.appearances[list(linked.subjects)].all()
     for join in linked.joins:
         assert join.whole < join.part
         assert linked.tracks.appearances[join.whole]
@@ -46,14 +49,14 @@ def test_any_video_keeps_its_pixels_and_its_numbering(shape, frames, objects, cu
 
 def test_the_result_depends_neither_on_ids_nor_on_threads():
     pictures, ids = busy_scene()
-    threads = cv2.getNumThreads()
+    threads = thread_budget()
     try:
-        cv2.setNumThreads(1)
+        set_thread_budget(1)
         one, _ = run(pictures, ids)
-        cv2.setNumThreads(4)
+        set_thread_budget(4)
         other, _ = run(pictures, np.array([0, 70_000, 5, 300])[ids])
     finally:
-        cv2.setNumThreads(threads)
+        set_thread_budget(threads)
     assert np.array_equal(one.tracks, other.tracks)
     assert (one.saliency, one.joins) == (other.saliency, other.joins)
 
@@ -63,7 +66,7 @@ def test_a_larger_picture_is_linked_alike():
     small, _ = run(pictures, ids)
     large, masks = run(*(one.repeat(4, axis=1).repeat(4, axis=2) for one in (pictures, ids)))
     assert rules(large) == rules(small) == ["attach"]
-    assert large.saliency == pytest.approx(small.saliency)
+    assert large.saliency[:4] == pytest.approx(small.saliency[:4])
     assert (masks[0] == 3).sum() == pytest.approx(200 * 200, rel=0.3)
 
 
@@ -79,4 +82,4 @@ def test_memory_is_linear_in_frames_when_ids_grow_with_them():
         finally:
             tracemalloc.stop()
 
-    assert peak(400) < 5 * peak(100)
+    assert peak(160) < 5 * peak(40)

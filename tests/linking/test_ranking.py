@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
 
-from deva_ftio.stages.linking.ranking import salient
-from deva_ftio.stages.linking.settings import LinkingSettings
 from tests.linking.scenes import Sprite, draw, run
 
 
-def salient_ids(pictures, ids, **settings):
-    linked, _ = run(pictures, ids, **settings)
-    return linked.tracks.source_ids[salient(linked.saliency)].tolist()
+def salient_ids(pictures, ids, **options):
+    linked, _ = run(pictures, ids, **options)
+    best_first = sorted(linked.subjects, key=lambda label: -linked.saliency[label])
+    return linked.tracks.source_ids[best_first].tolist()
 
 
 @pytest.mark.parametrize("pan", [0, 3])
@@ -23,10 +22,30 @@ def test_what_moves_against_the_camera_leads(pan):
 def test_a_still_object_is_found_before_sky_and_road(frames):
     pictures, ids = draw(Sprite(1, [(180, 90, 60, 60)], speed=0), frames=frames)
     scenery = np.where(np.arange(240) < 120, 2, 3)[:, None]
-    assert salient_ids(pictures, np.where(ids > 0, ids, scenery))[0] == 1
+    assert salient_ids(pictures, np.where(ids > 0, ids, scenery), oversegmented=False) == [1]
 
 
-def test_salient_keeps_those_near_the_best_and_breaks_ties_by_label():
-    assert salient((0, 0.5, 0.01, 1, 0.5)) == [3, 1, 4]
-    assert salient((0, 0.5, 0, 1), LinkingSettings(salient_share=0)) == [3, 1]
-    assert salient((0,)) == []
+def test_a_speck_is_dropped_only_if_the_tracker_oversegments():
+    scene = draw(Sprite(1, [(150, 80, 90, 70)]), Sprite(2, [(20, 60, 10, 10)], speed=0))
+    assert salient_ids(*scene) == [1]
+    assert salient_ids(*scene, salient_share=0)[:1] == [1]
+    assert 2 in salient_ids(*scene, salient_share=0)
+    assert salient_ids(*scene, oversegmented=False) == [1, 2]
+
+
+def test_ground_that_is_cut_into_steady_tiles_is_not_kept_for_being_steady():
+    pictures, ids = draw(Sprite(1, [(150, 80, 90, 70)]), frames=4)
+    tiles = 10 + np.arange(240)[:, None] // 40 * 11 + np.arange(427) // 40
+    kept = salient_ids(pictures, np.where(ids > 0, ids, tiles), oversegmented=False)
+    assert kept[0] == 1
+    assert len(kept) < 10
+
+
+def test_each_shot_keeps_its_subject_and_one_of_scenery_keeps_nothing():
+    long, short = (
+        draw(Sprite(1, [(150, 80, 90, 70)])),
+        draw(Sprite(2, [(99, 99, 20, 20)]), frames=3),
+    )
+    pictures, ids = map(np.concatenate, zip(long, short, draw(frames=3), strict=True))
+    assert salient_ids(pictures, ids) == [1]
+    assert salient_ids(pictures, ids, cuts=[16, 19]) == [1, 2]

@@ -1,6 +1,6 @@
 """Carrying masks back to the frames where the object was visible but not tracked."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,19 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deva_ftio.core.boxes import Box, box_around
+from deva_ftio.core.flow import Points, cell_centres, look_up, resized
 from deva_ftio.core.label_map import LabelMap, Labels, Mask, Shape
 from deva_ftio.core.names import name_of
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.stages.linking.groups import Groups
-from deva_ftio.stages.linking.motion import (
-    Affine,
-    Points,
-    Step,
-    cell_centres,
-    look_up,
-    resized,
-    working_shape,
-)
+from deva_ftio.stages.linking.motion import Affine, CoarseFlow, working_shape
 from deva_ftio.stages.linking.settings import LinkingSettings
 
 _FEWEST_TO_TURN = 25  # cells; a smaller mask is only shifted
@@ -31,33 +24,35 @@ def backfill(
     tracks: Tracks,
     groups: Groups,
     labels: Sequence[int],
-    steps: Sequence[Step | None],
+    starts: Container[tuple[int, int]],
+    flows: Sequence[CoarseFlow | None],
     settings: LinkingSettings,
 ) -> Tracks:
     """From the last frame to the first, draw each of `labels` where it is missing.
 
-    A mask takes only unlabelled pixels. One that meets the last mask of another track resumes
-    that track, and the two are joined in `groups`.
+    A mask is carried back from each (label, frame) of `starts`, and takes only unlabelled
+    pixels. One that meets the last mask of another track resumes it: they are joined in `groups`.
     """
     maps = list(tracks.maps)
-    traces: dict[int, _Trace] = {}
+    carried: dict[int, _CarriedMask] = {}
     following: set[int] = set()
     for index in reversed(range(len(maps))):
         present = set(np.unique(maps[index].labels).tolist())
-        traces = {
-            label: traces.get(label) or _Trace.of(label, tracks.maps[index + 1])
+        carried = {
+            label: carried.get(label) or _CarriedMask.of(label, tracks.maps[index + 1])
             for label in labels
-            if steps[index] and label not in present and (label in traces or label in following)
+            if flows[index] and label not in present
+            if label in carried or (label in following and (label, index + 1) in starts)
         }
         following = present
-        if traces and (step := steps[index]):
-            traces = _stepped_back(traces, step, tracks.shape, settings)
-            maps[index], traces = _drawn(traces, maps[index], index, groups, settings)
+        if carried and (flow := flows[index]):
+            carried = _stepped_back(carried, flow, tracks.shape, settings)
+            maps[index], carried = _drawn(carried, maps[index], index, groups, settings)
     return tracks.with_maps(maps)
 
 
 @dataclass(frozen=True)
-class _Trace:
+class _CarriedMask:
     """A mask on its way back. It is warped once, from where it was last seen, so it stays sharp."""
 
     mask: NDArray[np.uint8]  # cut to its box
@@ -65,17 +60,17 @@ class _Trace:
     age: int = 0  # frames
 
     @classmethod
-    def of(cls, label: int, runs: LabelMap) -> "_Trace":
+    def of(cls, label: int, runs: LabelMap) -> "_CarriedMask":
         rows, columns = box_around(runs, [label])
-        mask = runs.to_array(rows)[:, columns] == label
+        mask = runs.crop((rows, columns)) == label
         return cls(mask.view(np.uint8), _shift(columns.start, rows.start))
 
     def covers(self, points: Points) -> Mask:
         places = cv2.transform(points, cv2.invertAffineTransform(self.to_frame[:2]))
         return look_up(self.mask, np.asarray(places, np.float32)) > 0
 
-    def moved(self, motion: Affine) -> "_Trace":
-        return _Trace(self.mask, motion @ self.to_frame, self.age + 1)
+    def moved(self, motion: Affine) -> "_CarriedMask":
+        return _CarriedMask(self.mask, motion @ self.to_frame, self.age + 1)
 
     def placed(self, shape: Shape) -> tuple[Box, Mask]:
         height, width = self.mask.shape
@@ -88,38 +83,42 @@ class _Trace:
 
 
 def _stepped_back(
-    traces: dict[int, _Trace], step: Step, shape: Shape, settings: LinkingSettings
-) -> dict[int, _Trace]:
-    """The traces one frame earlier, less those that are not to be seen there."""
-    # Twice as fine as the step, so that a small mask covers some cells.
-    is_matched = step.is_matched.repeat(2, axis=0).repeat(2, axis=1)
+    carried: dict[int, _CarriedMask], flow: CoarseFlow, shape: Shape, settings: LinkingSettings
+) -> dict[int, _CarriedMask]:
+    """The masks one frame earlier, less those that are not to be seen there."""
+    # Twice as fine as the kept flow, so that a small mask covers some cells.
+    is_matched = flow.is_matched.repeat(2, axis=0).repeat(2, axis=1)
     grid = is_matched.shape[0], is_matched.shape[1]
     cells = cell_centres(grid, shape)
     scale = np.divide(shape, working_shape(shape))[::-1].astype(np.float32)
-    arrivals = cells + resized(step.flow.astype(np.float32), grid) * scale
+    arrivals = cells + resized(flow.vectors.astype(np.float32), grid) * scale
     earlier = {}
-    for label, trace in traces.items():
-        is_inside = trace.covers(arrivals)
+    for label, one in carried.items():
+        is_inside = one.covers(arrivals)
         is_seen = is_matched[is_inside].sum() > settings.min_visible * is_inside.sum()
-        if is_seen and trace.age < settings.backfill_reach:
-            earlier[label] = trace.moved(_fit(arrivals[is_inside], cells[is_inside]))
+        if is_seen and one.age < settings.backfill_reach:
+            earlier[label] = one.moved(_fit(arrivals[is_inside], cells[is_inside]))
     return earlier
 
 
 def _drawn(
-    traces: dict[int, _Trace], runs: LabelMap, index: int, groups: Groups, settings: LinkingSettings
-) -> tuple[LabelMap, dict[int, _Trace]]:
-    """The frame with the traces drawn into it, and those that found room."""
+    carried: dict[int, _CarriedMask],
+    runs: LabelMap,
+    index: int,
+    groups: Groups,
+    settings: LinkingSettings,
+) -> tuple[LabelMap, dict[int, _CarriedMask]]:
+    """The frame with the masks drawn into it, and those that found room."""
     tracked = runs.to_array()
     frame = tracked.copy()
     going_on = {}
-    for label, trace in traces.items():
-        box, mask = trace.placed(runs.shape)
+    for label, one in carried.items():
+        box, mask = one.placed(runs.shape)
         if settings.resume and _resumes(label, tracked[box][mask], runs, index, groups, settings):
             continue
         is_free = mask & (frame[box] == 0)
         if is_free.sum() > settings.min_visible * mask.sum():
-            going_on[label] = trace
+            going_on[label] = one
             frame[box][is_free] = label
     return LabelMap.from_array(frame) if going_on and settings.backfill else runs, going_on
 
@@ -129,7 +128,7 @@ def _resumes(
 ) -> bool:
     """Join `label` to the track `under` its mask, if that ends here and `label` begins later."""
     new = groups.group_of(label)
-    start = groups.histories[new].frames[0]
+    start = groups.tracklets[new].series.span.start
     if start <= index or not under.any():
         return False
     counts = np.bincount(under[under > 0])
@@ -138,8 +137,8 @@ def _resumes(
         runs.regions.areas[runs.regions.labels == met][0] + len(under) - counts[met]
     )
     old = groups.group_of(met)
-    has_ended = old in groups.histories and groups.histories[old].frames[-1] == index
-    if not has_ended or overlap < settings.resume_overlap:
+    has_ended = old in groups.tracklets and groups.tracklets[old].series.span[-1] == index
+    if not has_ended or overlap < settings.resume_overlap or groups.are_distinct(new, old):
         return False
     reason = (
         f"Carried back from frame {start} to {index}, {name_of(new)} meets "

@@ -1,25 +1,22 @@
-"""Mend the tracks of a video and rank them."""
+"""Join the pieces of each object, fill in where it was missed, and rank the objects."""
 
+from bisect import bisect
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from deva_ftio.core.pictures import Pictures
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.core.tracks import Tracks
+from deva_ftio.stages.linking import faults, parts, ranking, splits
 from deva_ftio.stages.linking.backfill import backfill
-from deva_ftio.stages.linking.carving import carve
 from deva_ftio.stages.linking.groups import Groups, Join
-from deva_ftio.stages.linking.motion import working_shape
-from deva_ftio.stages.linking.ranking import saliency_of
-from deva_ftio.stages.linking.riders import seat_rider
-from deva_ftio.stages.linking.seams import sealed
+from deva_ftio.stages.linking.measure import Measurements, Onset, measure
 from deva_ftio.stages.linking.settings import LinkingSettings
-from deva_ftio.stages.linking.survey import Survey, survey
-from deva_ftio.stages.linking.touching import join_touching
 
-__all__ = ["Join", "Linked", "link", "link_surveyed"]
+__all__ = ["Join", "Linked", "link", "link_measured"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,7 @@ class Linked:
     tracks: Tracks
     saliency: tuple[float, ...]  # by label; the highest is 1
     joins: tuple[Join, ...]
+    subjects: tuple[int, ...] = ()  # the labels that `selection.max_objects=salient` keeps
 
 
 def link(
@@ -38,39 +36,66 @@ def link(
     *,
     cuts: Collection[int] = (),
 ) -> Linked:
-    """Join the pieces of each object, fill in where it was missed, and rank the objects.
-
-    `cuts` are the frames that begin a new shot: nothing is followed across one.
-    """
-    return link_surveyed(tracks, survey(tracks, pictures, cuts), settings)
+    """`cuts` are the frames that begin a new shot: nothing is followed across one."""
+    return link_measured(tracks, pictures, measure(tracks, pictures, cuts), settings)
 
 
-def link_surveyed(tracks: Tracks, measured: Survey, settings: LinkingSettings) -> Linked:
+def link_measured(
+    tracks: Tracks, pictures: Pictures, measured: Measurements, settings: LinkingSettings
+) -> Linked:
     """`link` after its costly pass over the pictures, which no setting changes."""
-    groups = Groups(measured, tracks.count)
-    mounts = carve(groups, measured.origins, tracks, settings)
-    join_touching(groups, settings)
+    late = [onset for onset in measured.onsets if faults.is_late(onset, measured)]
+    is_oversegmented = faults.oversegments(measured, late, settings)
+    # A tracker that follows whole objects is trusted, except where a mask is plainly late.
+    suspect = measured.onsets if is_oversegmented else late
+    births = [one for one in suspect if one.frame == measured.tracklets[one.label].series.span[0]]
 
-    saliency = _saliency(groups, tracks, settings)
-    best = sorted(groups.histories, key=lambda group: -saliency[group])[: settings.mended_objects]
+    groups = Groups(measured, tracks)
+    parts.join_detected(groups, tracks)
+    riders = splits.join_splits(groups, births, tracks, settings)
+    is_cut = partial(faults.is_cut, tracks, pictures, groups)
+    parts.join_touching(groups, settings, lambda *pair: is_oversegmented or is_cut(*pair))
+    linked = _redrawn(tracks, groups, riders, suspect, measured, settings)
+
+    saliency = ranking.saliency(groups.tracklets, measured.shape, settings)
+    subjects = {label for label, value in saliency.items() if value >= settings.salient_share}
+    subjects |= ranking.salient_in_a_shot(groups.tracklets, measured, settings)
+    if not is_oversegmented:
+        in_use = set(np.flatnonzero(linked.appearances).tolist())
+        subjects |= in_use - ranking.background(groups.tracklets, measured, settings)
+    return Linked(
+        linked.with_info(groups.info(tracks)),
+        tuple(saliency.get(label, 0) for label in range(tracks.count + 1)),
+        groups.joins(),
+        tuple(sorted(subjects)),
+    )
+
+
+def _redrawn(
+    tracks: Tracks,
+    groups: Groups,
+    riders: list[splits.Rider],
+    suspect: list[Onset],
+    measured: Measurements,
+    settings: LinkingSettings,
+) -> Tracks:
+    """The masks of the groups. Only those of the most salient are changed besides."""
+    saliency = ranking.saliency(groups.tracklets, measured.shape, settings)
+    best = sorted(saliency, key=lambda group: -saliency[group])[: settings.mended_objects]
     table, to_seal = groups.table(), best if settings.seal else []
-    maps = map_ahead(lambda runs: sealed(runs, table, to_seal).relabel(table), tracks.maps)
+    maps = list(
+        map_ahead(lambda one: parts.sealed(one, table, to_seal).relabel(table), tracks.maps)
+    )
+    for label, mount, frame in riders:
+        rider = splits.Rider(groups.group_of(label), groups.group_of(mount), frame)
+        if rider.label != rider.mount and rider.label in best and rider.mount in best:
+            shot = measured.shots[bisect(measured.shots, frame, key=lambda one: one.start) - 1]
+            splits.cut_out_rider(maps, rider, shot)
     tracks = tracks.with_maps(maps)
-    for part, whole in mounts.items():
-        rider, mount = groups.group_of(part), groups.group_of(whole)
-        if rider != mount and rider in best and mount in best:
-            tracks = seat_rider(tracks, rider, mount, measured.before(measured.origins[part].frame))
-    if settings.backfill or settings.resume:
-        tracks = backfill(tracks, groups, best, measured.steps, settings)
-        if not np.array_equal(resumed := groups.table(), table):
-            tracks = tracks.with_maps(runs.relabel(resumed) for runs in tracks.maps)
-    return Linked(tracks, _saliency(groups, tracks, settings), groups.joins())
-
-
-def _saliency(groups: Groups, tracks: Tracks, settings: LinkingSettings) -> tuple[float, ...]:
-    shape = working_shape(tracks.shape)
-    values = {
-        group: saliency_of(history, shape, settings) for group, history in groups.histories.items()
-    }
-    highest = max(values.values(), default=0) or 1
-    return tuple(values.get(label, 0) / highest for label in range(tracks.count + 1))
+    if not (settings.backfill or settings.resume):
+        return tracks
+    starts = {(int(table[onset.label]), onset.frame) for onset in suspect}
+    tracks = backfill(tracks, groups, best, starts, measured.flows, settings)
+    if np.array_equal(resumed := groups.table(), table):
+        return tracks
+    return tracks.with_maps(runs.relabel(resumed) for runs in tracks.maps)

@@ -1,0 +1,126 @@
+"""Tracks that are parts of one object at the same time: a head on a body, a shirt on trousers."""
+
+from collections.abc import Callable, Collection
+
+import cv2
+import numpy as np
+
+from deva_ftio.core.boxes import box_around
+from deva_ftio.core.label_map import LabelMap, Labels
+from deva_ftio.core.names import name_of
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.stages.linking.groups import Groups, PairFeatures
+from deva_ftio.stages.linking.motion import reference_scale
+from deva_ftio.stages.linking.settings import LinkingSettings
+
+_SEAL_REACH = 2  # pixels at 480p: gaps of up to twice this are closed
+
+
+def join_detected(groups: Groups, tracks: Tracks) -> None:
+    """Join the tracks that the detector found in one object, whether or not it moves."""
+    first_parts: dict[int, int] = {}
+    for label, info in sorted(tracks.info.items()):
+        if info.instance is not None and label in groups.tracklets:
+            first = first_parts.setdefault(info.instance, label)
+            if first != label:
+                reason = f"The detector saw {name_of(label)} and {name_of(first)} as one object."
+                groups.join(label, first, "detector", reason)
+
+
+def join_touching(
+    groups: Groups, settings: LinkingSettings, may_join: Callable[[int, int], bool]
+) -> None:
+    """Join groups to larger neighbours that they move with, smallest first, until none is left."""
+    tracklets = groups.tracklets
+    while True:
+        before = len(tracklets)
+        for part in sorted(tracklets, key=lambda group: tracklets[group].volume):
+            if part in tracklets:
+                _join_to_a_neighbour(groups, part, settings, may_join)
+        if len(tracklets) == before:
+            return
+
+
+def _join_to_a_neighbour(
+    groups: Groups, part: int, settings: LinkingSettings, may_join: Callable[[int, int], bool]
+) -> None:
+    tracklet = groups.tracklets[part]
+    for whole in groups.neighbours(part, settings.min_touching * tracklet.frame_count):
+        if groups.tracklets[whole].volume < tracklet.volume or groups.are_distinct(part, whole):
+            continue
+        pair = groups.features(part, whole)
+        if pair and (rule := _rule(pair, settings)) and may_join(part, whole):
+            reason = (
+                f"{name_of(part)} has {pair.size:.0%} of the area of {name_of(whole)}, "
+                f"touches it in {pair.touching:.0%} of its frames "
+                f"and moves with it (relative velocity {pair.relative_velocity:.2f})."
+            )
+            groups.join(part, whole, rule, reason)
+            return
+
+
+def _rule(pair: PairFeatures, settings: LinkingSettings) -> str | None:
+    """A sizeable part with limbs and a long seam passes no rule, so a rider stays an object."""
+    if (
+        pair.border > settings.scenery_border
+        or pair.relative_velocity > settings.limb_slip
+        or not pair.both_move(settings)
+    ):
+        return None
+    rules = {"attach": _attaches, "assemble": _assembles, "stack": _stacks}
+    return next((name for name, rule in rules.items() if rule(pair, settings)), None)
+
+
+def _attaches(pair: PairFeatures, settings: LinkingSettings) -> bool:
+    """A small part: a head, a shoe, a strap."""
+    return (
+        settings.attach
+        and pair.size <= settings.small_part
+        and pair.contact >= settings.min_contact
+    )
+
+
+def _assembles(pair: PairFeatures, settings: LinkingSettings) -> bool:
+    """A compact piece that is fixed to its neighbour: a shirt, a panel, a wheel."""
+    return (
+        settings.assemble
+        and pair.perimeter_ratios[0] <= settings.plain_outline
+        and pair.contact >= settings.min_contact
+        and pair.relative_velocity <= settings.rigid_slip
+    )
+
+
+def _stacks(pair: PairFeatures, settings: LinkingSettings) -> bool:
+    """The halves of an upright body: alike in size, one above the other, with a short seam."""
+    return (
+        settings.stack
+        and pair.size >= settings.stack_size
+        and pair.lean <= settings.stack_lean
+        and settings.stack_contact <= pair.contact < settings.long_seam
+        and max(pair.perimeter_ratios) <= settings.stack_outline
+    )
+
+
+def sealed(runs: LabelMap, table: Labels, groups: Collection[int]) -> LabelMap:
+    """`runs`, with each narrow gap between two members of one of `groups` given to the group.
+
+    `table` holds each label's group. Gaps within one track's mask are the tracker's, and stay.
+    """
+    labels = runs.regions.labels
+    owners, counts = np.unique(table[labels], return_counts=True)
+    in_pieces = [group for group in owners[counts > 1].tolist() if group in groups]
+    if not in_pieces:
+        return runs
+    side = 2 * max(1, round(_SEAL_REACH / reference_scale(runs.shape))) + 1
+    window = np.ones((side, side), np.uint8)
+    frame = runs.to_array()
+    for group in in_pieces:
+        members = labels[table[labels] == group]
+        box = box_around(runs, members)
+        numbers = (members.searchsorted(runs.labels) % 255 + 1).astype(np.uint8)
+        pieces = runs.with_labels(numbers * (table.take(runs.labels) == group)).crop(box)
+        # Negation reverses the order of 1 to 255 and leaves 0, so this finds the lowest nearby.
+        highest, lowest = cv2.dilate(pieces, window), -cv2.dilate(-pieces, window)
+        is_gap = (frame[box] == 0) & (cv2.erode(highest, window) > 0)
+        frame[box][is_gap & (highest != lowest)] = group
+    return LabelMap.from_array(frame)
