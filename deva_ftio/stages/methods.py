@@ -1,5 +1,6 @@
 """The methods: which stages run, from unlimited proposals to a result."""
 
+import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -22,6 +23,8 @@ from deva_ftio.stages.outcome import Outcome
 from deva_ftio.stages.selection import SelectionSettings, label_of
 
 Method = Literal["deva_cut", "first20", "os", "ftio", "ftio_plus", "none"]
+
+log = logging.getLogger(__name__)
 
 
 class MethodSettings(Settings, frozen=True):
@@ -116,6 +119,8 @@ def _ftio_plus(clip: Clip, settings: MethodSettings, room: int) -> Outcome:
     if rule.max_objects == "salient":
         wanted, limit = tuple(one for one in ranking if rule.classes or one in subjects), room
     kept, reasons = selection.choose(tracks, ranking, wanted, rule, limit)
+    if rule.max_objects == "salient" and len(kept) == room < len(wanted):
+        log.warning("A result holds %d objects, so less salient ones are left out.", room)
     return Outcome(
         tracks.keep(kept), tracks, kept, ranking, linked.saliency, linked.joins, reasons=reasons
     )
