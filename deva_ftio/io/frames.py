@@ -17,7 +17,7 @@ from deva_ftio.core.pictures import Picture, resize_picture, shrunk_shape
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.io.folders import IMAGE_SUFFIXES, files_in
 from deva_ftio.io.frame_order import in_frame_order
-from deva_ftio.io.images import read_at_full_depth, read_picture
+from deva_ftio.io.images import is_plain, read_at_full_depth, read_picture
 from deva_ftio.io.sampling import Sampling, Timing
 from deva_ftio.io.tone_mapping import Levels, find_levels
 
@@ -69,6 +69,10 @@ class Frames(ABC):
 
     def image_file(self, index: int) -> Path | None:
         """The file of a frame, if each has its own."""
+        return None
+
+    def plain_file(self, index: int) -> Path | None:
+        """The frame's file, if any program would read from it the picture that we do."""
         return None
 
     def _adjustments(self) -> dict[str, object]:
@@ -154,6 +158,10 @@ class FolderFrames(Frames):
 
     def image_file(self, index: int) -> Path:
         return self._files[self.input_indices[index]]
+
+    def plain_file(self, index: int) -> Path | None:
+        file = self.image_file(index)
+        return file if not self._levels and is_plain(file, self.input_shape) else None
 
     def _adjustments(self) -> dict[str, object]:
         return {"levels": self._levels}

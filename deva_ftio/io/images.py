@@ -14,11 +14,13 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from deva_ftio.core import limits
 from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import Shape
 from deva_ftio.core.pictures import Picture
 from deva_ftio.io.folders import Entry
 from deva_ftio.io.tone_mapping import Levels
 
 _LARGEST_UNZIPPED = 8 * limits.MAX_PIXELS
+PLAIN_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 _NO_FULL_PAGE = 0b101  # a TIFF page's flags for a reduced copy and for a transparency mask
 # `open_image` applies a stricter limit, with a better message.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -64,6 +66,17 @@ def read_at_full_depth(file: Path) -> NDArray[Any]:
     """The file as grey or RGB, in its own type of number."""
     pixels = _decode(file, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
     return pixels if pixels.ndim == 2 else pixels[..., 2::-1]
+
+
+def is_plain(file: Path, shape: Shape) -> bool:
+    """Whether the file is an RGB JPEG or PNG of this size with no orientation tag to apply."""
+    with explained(file), Image.open(file) as image:
+        # Asking a PNG for its tags would decode it, so any tags count.
+        is_turned = "exif" in image.info and (
+            image.format == "PNG" or image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+        )
+        is_usual = image.format == PLAIN_FORMATS.get(file.suffix.lower()) and image.mode == "RGB"
+        return is_usual and image.size == shape[::-1] and not is_turned
 
 
 def full_pages(image: Any) -> list[int]:

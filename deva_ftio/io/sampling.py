@@ -22,11 +22,14 @@ class Timing(NamedTuple):
 
 
 class Sampling(Settings, frozen=True):
-    size: Count | None = None  # the shorter side that is worked on; None is the input's
-    stride: Count = 1
-    start: NonNegative | str = 0  # seconds, or a time such as 01:30 or 1:02:03.5
-    end: NonNegative | str | None = None  # likewise; the frame at this time is left out
-    fps: Annotated[float, Meta(ge=0.01, le=1000)] = 24  # for folders of frames, which have none
+    # work with the shorter side scaled down to this; null is the input's. Masks keep the input's
+    size: Count | None = None
+    stride: Count = 1  # use every nth frame
+    start: NonNegative | str = 0  # where to begin: seconds, or a time such as 01:30 or 1:02:03.5
+    # where to stop, written as dataset.start is; the frame at this time is left out
+    end: NonNegative | str | None = None
+    # the frame rate of a folder of frames or of a TIFF stack
+    fps: Annotated[float, Meta(ge=0.01, le=1000)] = 24
 
     def __post_init__(self) -> None:
         super().__post_init__()

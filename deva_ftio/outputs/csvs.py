@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -12,7 +13,7 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerows(map(_defused, row) for row in (header, *rows))
+        writer.writerows(map(_defused, row) for row in chain([header], rows))
 
 
 def _defused(cell: object) -> object:
