@@ -88,9 +88,5 @@ class Exports:
 
 
 def standalone_files(video: str) -> dict[str, str]:
-    """The exports of a video that stay true without the run's other files."""
-    return {
-        "mot": mot.boxes_path(video),
-        "cvat": cvat.path_of(video),
-        "cutout": cutout.path_of(video),
-    }
+    """By export, for those that are one file a video and owe nothing to the other videos."""
+    return {name: one.video_files[0](video) for name, one in _FORMATS.items() if not one.join}
