@@ -1,6 +1,7 @@
 """Boxes in a frame, as the slices that cut them out."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -8,7 +9,29 @@ from numpy.typing import ArrayLike
 
 from deva_ftio.core.label_map import Box, LabelMap, Labels, Mask, Shape
 
-__all__ = ["Box", "box_around", "box_of_mask", "corners_of", "enclosing", "within"]
+__all__ = [
+    "Box",
+    "Patch",
+    "box_around",
+    "box_of_mask",
+    "corners_of",
+    "enclosing",
+    "shifted",
+    "within",
+]
+
+
+class Patch(NamedTuple):
+    """A mask, cut to a box."""
+
+    box: Box
+    mask: Mask
+
+    @classmethod
+    def around(cls, mask: Mask) -> "Patch | None":
+        """None for an empty mask."""
+        box = box_of_mask(mask)
+        return cls(box, mask[box]) if box[0].stop else None
 
 
 def enclosing(corners: ArrayLike, shape: Shape, margin: int = 0) -> Box:
@@ -37,8 +60,11 @@ def corners_of(box: Box) -> tuple[int, int, int, int]:
     return columns.start, rows.start, columns.stop, rows.stop
 
 
+def shifted(box: Box, right: int, down: int) -> Box:
+    rows, columns = box
+    return np.s_[rows.start + down : rows.stop + down, columns.start + right : columns.stop + right]
+
+
 def within(inner: Box, outer: Box) -> Box:
     """`inner`, counted from the top left corner of `outer`."""
-    left, top, right, bottom = corners_of(inner)
-    x, y, _, _ = corners_of(outer)
-    return slice(top - y, bottom - y), slice(left - x, right - x)
+    return shifted(inner, -outer[1].start, -outer[0].start)

@@ -48,30 +48,53 @@ class LabelMap:
         is_start = np.empty(flat.size, bool)
         np.not_equal(flat[1:], flat[:-1], out=is_start[1:])
         is_start[::width] = True
-        starts = np.flatnonzero(is_start)
-        return cls(
-            (height, width), np.diff(starts, append=flat.size).astype(np.uint16), flat[starts]
-        )
+        (starts,) = is_start.nonzero()
+        lengths = np.empty(len(starts), np.uint16)
+        lengths[:-1], lengths[-1] = starts[1:] - starts[:-1], flat.size - starts[-1]
+        return cls((height, width), lengths, flat[starts])
 
     def to_array(self, rows: slice = slice(None)) -> Labels:
         """The labels as a new (height, width) array, or only some `rows` of it."""
-        height, width = self.shape
-        top, bottom, _ = rows.indices(height)
-        runs = slice(None)
-        if bottom - top < height:
-            runs = slice(*np.searchsorted(self.starts(), (top * width, bottom * width)))
-        return np.repeat(self.labels[runs], self.lengths[runs]).reshape(-1, width)
+        top, bottom, _ = rows.indices(self.shape[0])
+        runs = self._runs_in(top, bottom) if bottom - top < self.shape[0] else slice(None)
+        return self.labels[runs].repeat(self.lengths[runs]).reshape(-1, self.shape[1])
 
     def crop(self, box: Box) -> Labels:
         """The part of the array inside `box`, without building the rest."""
+        labels, lengths, shape = self._clipped(box)
+        return labels.repeat(lengths).reshape(shape)
+
+    def mask_of(self, labels: ArrayLike, box: Box) -> Mask:
+        """Where any of `labels` is, inside `box`."""
+        inside, lengths, shape = self._clipped(box)
+        return np.isin(inside, labels, kind="sort").repeat(lengths).reshape(shape)
+
+    def painted(self, box: Box, mask: Mask, label: int) -> "LabelMap":
+        """With `label`, which must fit the labels' type, wherever `mask`, cut to `box`, is set."""
         rows, columns = box
-        width, starts = self.shape[1], self.starts()
-        runs = slice(*starts.searchsorted((rows.start * width, rows.stop * width)))
-        left = starts[runs] % width
-        lengths = np.minimum(left + self.lengths[runs], columns.stop)
-        lengths -= np.maximum(left, columns.start)
-        pixels = self.labels[runs].repeat(np.maximum(lengths, 0))
-        return pixels.reshape(rows.stop - rows.start, columns.stop - columns.start)
+        array, old = self.to_array(rows), self._runs_in(rows.start, rows.stop)
+        np.copyto(array[:, columns], label, where=mask)
+        new = LabelMap.from_array(array)
+        return LabelMap(
+            self.shape,
+            np.concatenate([self.lengths[: old.start], new.lengths, self.lengths[old.stop :]]),
+            np.concatenate([self.labels[: old.start], new.labels, self.labels[old.stop :]]),
+        )
+
+    def _clipped(self, box: Box) -> tuple[Labels, Labels, Shape]:
+        """The labels and lengths of the runs as `box` cuts them, and its shape."""
+        rows, columns = box
+        runs = self._runs_in(rows.start, rows.stop)
+        lengths = self.lengths[runs].astype(np.int32)
+        left = (lengths.cumsum(dtype=np.int32) - lengths) % self.shape[1]
+        inside = np.minimum(left + lengths, columns.stop) - np.maximum(left, columns.start)
+        shape = rows.stop - rows.start, columns.stop - columns.start
+        return self.labels[runs], np.maximum(inside, 0), shape
+
+    def _runs_in(self, top: int, bottom: int) -> slice:
+        """Those of the rows from `top` to `bottom`."""
+        ends, width = self.lengths.cumsum(dtype=np.int64), self.shape[1]
+        return slice(*ends.searchsorted((top * width, bottom * width), "right").tolist())
 
     def with_labels(self, labels: Labels) -> "LabelMap":
         """The same runs, each with another label."""
@@ -79,7 +102,7 @@ class LabelMap:
 
     def starts(self) -> Labels:
         """Where each run begins in the flattened frame."""
-        return np.cumsum(self.lengths, dtype=np.int64) - self.lengths
+        return self.lengths.cumsum(dtype=np.int64) - self.lengths
 
     def relabel(self, table: Labels) -> "LabelMap":
         """Every label looked up in `table`. Runs that become equal are fused."""
@@ -108,11 +131,13 @@ class LabelMap:
     @cached_property
     def regions(self) -> Regions:
         """Area, box and centroid of every object, in one pass over the runs."""
-        runs = np.flatnonzero(self.labels)
+        (runs,) = (self.labels != 0).nonzero()
         runs = runs[np.argsort(self.labels[runs], kind="stable")]
         labels, lengths = self.labels[runs], self.lengths[runs].astype(np.int64)
         rows, left = np.divmod(self.starts()[runs], self.shape[1])
-        first = np.flatnonzero(np.diff(labels, prepend=0))
+        is_first = np.ones(len(labels), bool)
+        is_first[1:] = labels[1:] != labels[:-1]
+        (first,) = is_first.nonzero()
         areas = np.add.reduceat(lengths, first)
         boxes = [
             np.minimum.reduceat(left, first),

@@ -4,31 +4,22 @@ It depends on the object's two masks alone, so runs that differ in α or the win
 """
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar, cast
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
-from deva_ftio.core.label_map import Mask
-from deva_ftio.stages.consistency import refine
-from deva_ftio.stages.consistency.correct import missing_region
+from deva_ftio.core.boxes import Patch, corners_of
+from deva_ftio.stages.consistency import correct, refine
 from deva_ftio.stages.consistency.pair import Pair
 from deva_ftio.stages.consistency.settings import ConsistencySettings
 
-
-@dataclass(frozen=True)
-class Assessment:
-    is_occluded: bool
-    is_certain: bool = False  # the paper's test passed, and not only the one aligned by flow
-    packed_region: bytes = b""  # empty if too little is missing
-
-    def region(self, pair: Pair) -> Mask:
-        bits = np.frombuffer(zlib.decompress(self.packed_region), np.uint8)
-        return np.unpackbits(bits, count=pair.larger.size).reshape(pair.larger.shape).view(bool)
-
-
-Memo = dict[str, Assessment]
+Memo = dict[str, bool | bytes]
+Answer = TypeVar("Answer", bool, bytes)
 
 
 def settings_that_matter(settings: ConsistencySettings) -> ConsistencySettings:
@@ -36,20 +27,55 @@ def settings_that_matter(settings: ConsistencySettings) -> ConsistencySettings:
     return replace(settings, window=2, max_propagation=None, min_change=0, use_all_objects=True)
 
 
-def assess(pair: Pair, settings: ConsistencySettings, memo: Memo) -> Assessment:
-    place = (pair.donor.index, pair.target.index, pair.box, pair.shift)
-    key = xxh3_128_hexdigest(
-        repr(place).encode() + np.packbits([pair.larger, pair.smaller]).tobytes()
-    )
-    if key not in memo:
-        memo[key] = _assess(pair, settings)
-    return memo[key]
+class Assessment:
+    """Each question is put to the pictures only when it is asked, and only if `memo` lacks it."""
+
+    def __init__(self, pair: Pair, settings: ConsistencySettings, memo: Memo) -> None:
+        self._pair, self._settings, self._memo = pair, settings, memo
+        place = (pair.donor.index, pair.target.index, pair.shift)
+        self._key = _digest(place, Patch(pair.box, pair.larger), Patch(pair.box, pair.smaller))
+
+    @cached_property
+    def passes_papers_test(self) -> bool:
+        return self._is_visible(refine.is_visible_after_shift)
+
+    def is_occluded(self) -> bool:
+        # The flow's test is first because it settles most pairs, and a repair needs the flow too.
+        return not (self._is_visible(refine.is_visible_after_flow) or self.passes_papers_test)
+
+    def missing_region(self) -> Patch | None:
+        found = self._recall("", lambda: _pack(correct.missing_region(self._pair, self._settings)))
+        return _unpack(found)
+
+    def suits(self, pixels: Patch) -> bool:
+        return self._recall(_digest((), pixels), lambda: refine.suits(self._pair, pixels))
+
+    def _is_visible(self, test: Callable[[Pair, ConsistencySettings], bool]) -> bool:
+        pair, settings = self._pair, self._settings
+        return not settings.refine or self._recall(test.__name__, lambda: test(pair, settings))
+
+    def _recall(self, question: str, answer: Callable[[], Answer]) -> Answer:
+        if (key := self._key + question) not in self._memo:
+            self._memo[key] = answer()
+        return cast(Answer, self._memo[key])
 
 
-def _assess(pair: Pair, settings: ConsistencySettings) -> Assessment:
-    is_certain = not settings.refine or refine.is_visible_after_shift(pair, settings)
-    if not (is_certain or refine.is_visible_after_flow(pair, settings)):
-        return Assessment(is_occluded=True)
-    region = missing_region(pair, settings)
-    packed = b"" if region is None else zlib.compress(np.packbits(region).tobytes(), 1)
-    return Assessment(False, is_certain, packed)
+def _digest(place: object, *patches: Patch) -> str:
+    plain = [(corners_of(box), np.packbits(mask).data) for box, mask in patches]
+    return xxh3_128_hexdigest(msgspec.msgpack.encode((place, plain)))
+
+
+def _pack(patch: Patch | None) -> bytes:
+    if patch is None:
+        return b""
+    bits = zlib.compress(np.packbits(patch.mask).data, 1)
+    return msgspec.msgpack.encode((corners_of(patch.box), bits))
+
+
+def _unpack(packed: bytes) -> Patch | None:
+    if not packed:
+        return None
+    (left, top, right, bottom), bits = msgspec.msgpack.decode(packed)
+    shape = bottom - top, right - left
+    mask = np.unpackbits(np.frombuffer(zlib.decompress(bits), np.uint8), count=shape[0] * shape[1])
+    return Patch(np.s_[top:bottom, left:right], mask.reshape(shape).view(bool))

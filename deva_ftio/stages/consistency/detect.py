@@ -1,5 +1,6 @@
 """Stage 1: which pairs of frames are inconsistent for an object (equation 5)."""
 
+from itertools import accumulate
 from math import hypot, log
 
 import numpy as np
@@ -11,8 +12,8 @@ _ZOOM_RATE = 2  # a zoom's growth is within this factor of the growth next to it
 _ZOOM_DRIFT = 0.25  # and its centroid moves less than this share of the change in width
 
 
-def changes_much(before: Labels, after: Labels, min_change: float) -> Mask:
-    return (before != after) & (abs(after - before) >= min_change * np.maximum(before, after))
+def has_shrunk(before: Labels, after: Labels, min_change: float) -> Mask:
+    return (after < before) & (before - after >= min_change * before)
 
 
 def wins_vote(areas: Labels, later: int, window: int) -> bool:
@@ -21,12 +22,14 @@ def wins_vote(areas: Labels, later: int, window: int) -> bool:
     All MoUs of a window have the same union below them, so areas give the same answer.
     """
     window = min(window, len(areas))
-    around = areas[max(0, later - window + 1) : later + window - 1].astype(np.float64)
-    ones = np.ones(window)
-    variances = np.convolve(around**2, ones, "valid") / window
-    variances -= (np.convolve(around, ones, "valid") / window) ** 2
-    votes = float(areas[later] - areas[later - 1]) ** 2 > variances
-    return 2 * int(votes.sum()) > len(votes)
+    around = areas[max(0, later - window + 1) : later + window - 1].tolist()
+    sums, squares = ([0, *accumulate(area**power for area in around)] for power in (1, 2))
+    change, starts = int(areas[later] - areas[later - 1]), range(len(around) - window + 1)
+    votes = 0
+    for start in starts:
+        mean = (sums[start + window] - sums[start]) / window
+        votes += change**2 > (squares[start + window] - squares[start]) / window - mean * mean
+    return 2 * votes > len(starts)
 
 
 def is_zoom(areas: Labels, later: int, shift: tuple[int, int]) -> bool:
@@ -47,7 +50,7 @@ def is_zoom(areas: Labels, later: int, shift: tuple[int, int]) -> bool:
 def is_spike(areas: Labels, donor: int, target: int) -> bool:
     """Whether the donor alone is that large, so that it has a leak and the target no gap."""
     around = areas[max(0, donor - _BRIEF) : donor + _BRIEF + 1]
-    return len(areas) > 2 and np.count_nonzero(around >= areas[[donor, target]].mean()) == 1
+    return len(areas) > 2 and np.count_nonzero(2 * around >= areas[donor] + areas[target]) == 1
 
 
 def is_dip(areas: Labels, donor: int, target: int) -> bool:

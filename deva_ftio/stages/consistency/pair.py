@@ -6,90 +6,61 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from deva_ftio.core.boxes import Box, enclosing
 from deva_ftio.core.label_map import LabelMap, Labels, Mask
 from deva_ftio.core.pictures import Picture
-from deva_ftio.core.tracks import Tracks
-from deva_ftio.stages.consistency.footage import Box, Footage
+from deva_ftio.stages.consistency.frames import FrameStore, Planes
 
 _MARGIN = 48  # pixels at 480p around both masks: how far the object may have moved
 
 
-@dataclass(frozen=True)
+@dataclass
 class Frame:
     index: int
-    runs: LabelMap  # as it was when this step began
-    areas: Labels  # by label; kept up to date, as `labels` is
-
-    @cached_property
-    def labels(self) -> Labels:
-        return self.runs.to_array()
+    before: LabelMap  # as it was when this visit to the frame began
+    runs: LabelMap  # kept up to date, as `areas` is
+    areas: Labels  # by label
 
 
-@dataclass(frozen=True)
 class Pair:
     """`donor` holds the larger mask, L in the paper, and `target` the smaller, S.
 
-    All masks and pictures here are cut to `box`.
+    All masks and pictures here are cut to `box`. `shift` is right and down, from the donor's
+    centroid to the target's.
     """
 
-    label: int
-    donor: Frame
-    target: Frame
-    footage: Footage
-    selected: Tracks  # before any repair
-
-    @cached_property
-    def box(self) -> Box:
-        boxes = [frame.runs.regions.of([self.label]).boxes for frame in (self.donor, self.target)]
-        return enclosing(np.concatenate(boxes), self.footage.scaled(_MARGIN), self.footage.shape)
-
-    @cached_property
-    def shift(self) -> tuple[int, int]:
-        """Right and down, from the donor's centroid to the target's; none if that is empty."""
-        if self.has_vanished:
-            return 0, 0
-        start, end = (
-            f.runs.regions.of([self.label]).centroids[0] for f in (self.donor, self.target)
-        )
-        return round(float(end[0] - start[0])), round(float(end[1] - start[1]))
+    def __init__(self, label: int, donor: Frame, target: Frame, frames: FrameStore) -> None:
+        self.label, self.donor, self.target, self.frames = label, donor, target, frames
+        self.larger_area, self.has_vanished = int(donor.areas[label]), not target.areas[label]
+        start, end = (frame.before.regions.of([label]) for frame in (donor, target))
+        corners = np.concatenate([start.boxes, end.boxes])
+        self.box = enclosing(corners, frames.shape, frames.scaled(_MARGIN))
+        right, down = (0, 0) if self.has_vanished else (end.centroids - start.centroids)[0].tolist()
+        self.shift: tuple[int, int] = round(right), round(down)
 
     @cached_property
     def larger(self) -> Mask:
-        return self.donor.labels[self.box] == self.label
+        return self.donor.runs.crop(self.box) == self.label
 
     @cached_property
     def smaller(self) -> Mask:
-        return self.target.labels[self.box] == self.label
-
-    @property
-    def larger_area(self) -> int:
-        return int(self.donor.areas[self.label])
-
-    @property
-    def has_vanished(self) -> bool:
-        return not self.target.areas[self.label]
+        if self.has_vanished:
+            return np.zeros_like(self.larger)
+        return self.target.runs.crop(self.box) == self.label
 
     def picture(self, frame: Frame) -> Picture:
-        return self.footage.picture(frame.index)[self.box]
+        return self.frames.picture(frame.index)[self.box]
 
     @cached_property
     def missing(self) -> Mask:
         """What the target lacks of the donor's mask, projected by the flow (equation 8)."""
-        return self.project(self.larger.view(np.uint8)).view(bool) & ~self.smaller
+        return self.project(self.larger.view(np.uint8)).view(bool) > self.smaller
 
-    def project(self, image: np.ndarray) -> np.ndarray:
-        """`image`, which is in the donor's frame, moved to the target's."""
-        return cv2.remap(image, self._origins, None, cv2.INTER_NEAREST)
+    def project(self, image: np.ndarray, part: Box = np.s_[:, :]) -> np.ndarray:
+        """`image`, which is in the donor's frame, moved to that `part` of the target's."""
+        x, y = self._origins
+        return cv2.remap(image, x[part], y[part], cv2.INTER_NEAREST)
 
     @cached_property
-    def _origins(self) -> np.ndarray:
-        return self.footage.destinations(self.target.index, self.donor.index, self.box)
-
-
-def enclosing(boxes: Labels, margin: int, shape: tuple[int, int]) -> Box:
-    left, top, _, _ = boxes.min(axis=0).tolist()
-    _, _, right, bottom = boxes.max(axis=0).tolist()
-    return (
-        slice(max(0, top - margin), min(shape[0], bottom + margin)),
-        slice(max(0, left - margin), min(shape[1], right + margin)),
-    )
+    def _origins(self) -> Planes:
+        return self.frames.destinations(self.target.index, self.donor.index, self.box)

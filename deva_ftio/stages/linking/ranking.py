@@ -79,7 +79,3 @@ def background(
         lined[shot] = lined[shot].mean()
     frames_of = {label: tracklet.series.merged.frames for label, tracklet in still.items()}
     return backdrops | {one for one in still if lined[frames_of[one]].min() >= _TILED_BORDER}
-
-
-def salient(saliency: tuple[float, ...], settings: LinkingSettings) -> list[int]:
-    return [one for one, value in enumerate(saliency) if value and value >= settings.salient_share]
