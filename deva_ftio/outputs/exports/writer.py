@@ -60,8 +60,6 @@ class Exports:
 
     def write_video(self, out: Path, name: str, frames: Frames, tracks: Tracks) -> None:
         """`tracks` has the input's size. A video that is not joined leaves nothing behind."""
-        if not self._formats:
-            return
         video, part = TrackedVideo(name, frames, tracks), Part(out / _PARTS / name)
         shutil.rmtree(part.folder, ignore_errors=True)  # a worker may have died in it
         part.begin(video.header)
@@ -71,15 +69,13 @@ class Exports:
             one.write_part(video, part)
 
     def join(self, out: Path, videos: Sequence[str]) -> None:
-        if not self._formats:
-            return
         parts = [Part(out / _PARTS / name) for name in videos]
         for part in parts:
             part.move_finished_files(out)
         for one in self._formats:
             if one.join:
                 one.join(parts, out)
-        shutil.rmtree(out / _PARTS)
+        shutil.rmtree(out / _PARTS, ignore_errors=True)  # there is none if nothing was exported
 
     @property
     def _formats(self) -> list[_Format]:
