@@ -36,19 +36,22 @@ def run_view(
     plan: Plan, scores: Mapping[str, Mapping[Method, Scores]], failures: Mapping[str, str]
 ) -> RunView:
     """`scores` are by video and method. A video without truth has none."""
-    settings, dataset = plan.settings, plan.dataset
-    facts = {"method": settings.method, "source": settings.source.tag, "dataset": dataset.name}
-    if dataset.listed > 1:
-        facts["videos"] = f"{len(scores)} of {dataset.listed}"
+    settings = plan.settings
     own = {video: _joined([one], settings.method) for video, one in scores.items()}
     methods, videos = (*settings.compare, settings.method), list(scores.values())
     return RunView(
         settings.method,
-        facts,
+        facts_of(plan, len(scores)),
         {video: one.j_and_f if one else None for video, one in own.items()},
-        {method: one for method in methods if (one := _joined(videos, method))},
+        {method: one.headline() for method in methods if (one := _joined(videos, method))},
         failures,
     )
+
+
+def facts_of(plan: Plan, video_count: int) -> dict[str, str]:
+    settings, dataset = plan.settings, plan.dataset
+    facts = {"method": settings.method, "source": settings.source.tag, "dataset": dataset.name}
+    return facts | ({"videos": f"{video_count} of {dataset.listed}"} if dataset.listed > 1 else {})
 
 
 def _joined(videos: Sequence[Mapping[Method, Scores]], method: Method) -> Scores | None:

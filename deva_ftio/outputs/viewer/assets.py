@@ -4,7 +4,7 @@ A page that is opened from disk may run scripts but not fetch, so each script ho
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import KeysView, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,6 @@ import numpy as np
 
 from deva_ftio.core.label_map import LabelMap, Labels, Shape
 from deva_ftio.core.pictures import resize_picture
-from deva_ftio.io.frames import FolderFrames
 from deva_ftio.io.images import open_image
 from deva_ftio.outputs.viewer.description import Json, describe
 from deva_ftio.outputs.viewer.view import VideoView
@@ -29,6 +28,7 @@ class Assets:
     view: VideoView
     long_side: int  # at most
     step: int = 1  # only every step-th frame is shown
+    version: int = 0  # lets the review page tell that its masks are out of date
 
     @cached_property
     def shape(self) -> Shape:
@@ -36,11 +36,13 @@ class Assets:
         scale = min(1.0, self.long_side / max(height, width))
         return max(1, round(height * scale)), max(1, round(width * scale))
 
-    def names(self) -> list[str]:
+    @cached_property
+    def names(self) -> KeysView[str]:
         """Pictures come in order, which is how a video file is decoded fastest."""
         chunks = range(-(-self._length // _CHUNK))
         masks = [f"{layer}-{chunk}.js" for layer in self.view.layers for chunk in chunks]
-        return ["video.js", *masks, *(f"{frame}.jpg" for frame in range(self._length))]
+        pictures = [f"{frame}.jpg" for frame in range(self._length)]
+        return dict.fromkeys(["video.js", *masks, *pictures]).keys()
 
     def read(self, name: str) -> bytes:
         """The content of one of `names`."""
@@ -48,10 +50,11 @@ class Assets:
         if suffix == "jpg":
             return self._jpeg(int(stem) * self.step)
         if stem == "video":
-            return _script(describe(self.view, self.step) | {"shape": self.shape, "chunk": _CHUNK})
+            own = {"shape": self.shape, "chunk": _CHUNK, "version": self.version}
+            return script(describe(self.view, self.step) | own)
         layer, _, chunk = stem.partition("-")
         start, stop = (_CHUNK * self.step * edge for edge in (int(chunk), int(chunk) + 1))
-        return _script(pack(self.view.layers[layer].maps[start : stop : self.step], self.shape))
+        return script(pack(self.view.layers[layer].maps[start : stop : self.step], self.shape))
 
     @property
     def _length(self) -> int:
@@ -70,9 +73,9 @@ class Assets:
         Tags can turn a picture or tell where it was taken, so a file with any is not copied.
         """
         frames = self.view.frames
-        if not isinstance(frames, FolderFrames) or frames.input_shape != self.shape:
+        if frames.input_shape != self.shape or not (file := frames.image_file(index)):
             return None
-        with open_image(frames._files[frames.input_indices[index]]) as (image, data):
+        with open_image(file) as (image, data):
             is_plain = image.format == "JPEG" and not {"exif", "xmp"} & image.info.keys()
             is_small = len(data) <= _MOST_BYTES_A_PIXEL * image.width * image.height
             return data if is_plain and is_small else None
@@ -95,5 +98,5 @@ def _deflated(arrays: Sequence[Labels]) -> Json:
     return {"size": smallest.itemsize, "data": zlib.compress(values.astype(smallest).data, 1)}
 
 
-def _script(data: Json) -> bytes:
+def script(data: Json) -> bytes:
     return b"document.currentScript.data = " + msgspec.json.encode(data) + b";\n"

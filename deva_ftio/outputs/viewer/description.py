@@ -27,6 +27,7 @@ def describe(view: VideoView, step: int) -> Json:
     return {
         "name": view.name,
         "inputShape": frames.input_shape,
+        "aspect": float(frames.pixel_aspect) * frames.input_shape[1] / frames.input_shape[0],
         "rate": float(frames.timing.rate) / frames.sampling.stride / step,
         "numbers": list(frames.input_indices[::step]),
         "names": frames.names[::step],

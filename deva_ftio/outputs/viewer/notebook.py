@@ -15,9 +15,9 @@ def notebook_html(view: VideoView) -> str:
     assets = Assets(view, _LONG_SIDE, step=-(-len(view.frames) // _MOST_FRAMES))
     embedded = {
         name: data_url("text/javascript" if ".js" in name else "image/jpeg", assets.read(name))
-        for name in assets.names()
+        for name in assets.names
     }
-    scores = {method: one for method, one in view.scores.items() if one.objects}
+    scores = {method: one.headline() for method, one in view.scores.items() if one.objects}
     run = RunView(view.method, {"method": view.method}, {view.name: None}, scores)
     page = render_page(run, "viewer/report", {"embedded": embedded})
     return (

@@ -11,7 +11,6 @@ import msgspec
 
 from deva_ftio.outputs.painting import COLOURS
 from deva_ftio.outputs.viewer.description import Json
-from deva_ftio.scoring.results import Scores
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -23,7 +22,7 @@ class RunView:
     method: str
     facts: Mapping[str, str]
     videos: Mapping[str, float | None]  # each with its J&F
-    scores: Mapping[str, Scores] = field(default_factory=dict)  # by method
+    scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by method
     failures: Mapping[str, str] = field(default_factory=dict)
 
     def as_json(self) -> Json:
@@ -33,7 +32,7 @@ class RunView:
         return {
             "method": self.method,
             "facts": self.facts,
-            "methods": [{"name": k, "scores": one.headline()} for k, one in self.scores.items()],
+            "scores": self.scores,
             "videos": [
                 {"name": name, "score": self.videos[name]}
                 for name in sorted(self.videos, key=lowest_first)

@@ -25,7 +25,7 @@ def long_side_for(frame_count: int) -> int:
 def write_video_report(folder: Path, view: VideoView, video_count: int) -> None:
     """`folder` is the video's own, in `REPORT_FOLDER`. The run has `video_count` videos."""
     assets = Assets(view, long_side_for(video_count * len(view.frames)))
-    names = assets.names()
+    names = assets.names
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in zip(names, map_ahead(assets.read, names), strict=True):
         (folder / name).write_bytes(content)

@@ -15,7 +15,8 @@ export function loadData(video, file) {
   return new Promise((resolve, reject) => {
     const script = element("script", {
       src: urlOf(video, file),
-      onload: () => resolve(script.data),
+      onload: () =>
+        script.data.problem ? reject(new Error(script.data.problem)) : resolve(script.data),
       onerror: () => reject(missing(video, file)),
     });
     document.head.append(script);

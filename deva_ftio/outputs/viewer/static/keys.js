@@ -7,9 +7,8 @@ const SYMBOLS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown
 const actions = new Map();
 
 /** `keys` are like "n", "Home" or "Ctrl+Shift+z". One that returns false leaves the key alone. */
-export function shortcut(keys, description, action) {
+export function shortcut(keys, description, action, shown = keys[0]) {
   for (const key of keys) actions.set(key, action);
-  const shown = keys.length > 2 ? `${keys[0]} to ${keys.at(-1)}` : keys[0];
   const label = shown.replace(/Arrow\w+/, (arrow) => SYMBOLS[arrow]);
   const term = element("dt", {}, element("kbd", {}, label));
   byId("shortcuts").append(term, element("dd", {}, description));

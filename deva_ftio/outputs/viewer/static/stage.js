@@ -36,7 +36,6 @@ async function draw() {
 }
 
 function drawPicture(picture, [height, width]) {
-  stage.style.setProperty("--aspect", width / height);
   for (const canvas of [byId("picture"), byId("masks")]) Object.assign(canvas, { height, width });
   byId("picture").getContext("2d").drawImage(picture, 0, 0, width, height);
 }
@@ -99,7 +98,7 @@ function zoomByWheel(event) {
 export function startStage() {
   watch(["video", "frame", "view", "selected", "opacity"], draw);
   watch(["video"], ({ video }) => {
-    stage.parentElement.style.setProperty("--aspect", video.shape[1] / video.shape[0]);
+    stage.parentElement.style.setProperty("--aspect", video.aspect);
   });
   stage.onclick = (event) => update({ selected: objectAt(placeOf(event)) });
   stage.addEventListener("wheel", zoomByWheel, { passive: false });

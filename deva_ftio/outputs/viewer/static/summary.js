@@ -32,10 +32,10 @@ function table(titles, rows) {
 }
 
 function showScores({ video }) {
-  const methods = run.methods.map(({ name, scores }) => [
+  const methods = Object.entries(video.scores).map(([name, score]) => [
     name === run.method ? element("strong", {}, name) : name,
-    ...Object.values(scores).map(percent),
-    percent(video.scores[name]),
+    percent(score),
+    ...["J&F", "J", "F"].map((measure) => percent(run.scores[name]?.[measure])),
   ]);
   const match = (name) =>
     name
@@ -50,7 +50,7 @@ function showScores({ video }) {
   fill(
     byId("score-tables"),
     table(["truth id", "matched", "J&F", "J", "F", "J recall", "J decay"], objects),
-    methods.length > 1 && table(["method", "J&F", "J", "F", "J&F of this video"], methods),
+    methods.length > 1 && table(["method", "J&F here", "J&F of the run", "J", "F"], methods),
   );
 }
 
@@ -70,7 +70,7 @@ function openNext(step) {
 }
 
 export function showRun() {
-  const scores = run.methods.find(({ name }) => name === run.method)?.scores ?? {};
+  const scores = run.scores[run.method] ?? {};
   const fact =
     (className) =>
     ([term, value]) =>

@@ -23,7 +23,6 @@ export function startTabs() {
   watch(["video"], showTabs);
   watch(["video", "view"], showCurrent);
   byId("opacity").oninput = ({ target }) => update({ opacity: Number(target.value) });
-  shortcut([..."123456789"], "Switch the view", (key) => {
-    update({ view: viewsOf(state.video)[key - 1]?.id ?? state.view });
-  });
+  const show = (key) => update({ view: viewsOf(state.video)[key - 1]?.id ?? state.view });
+  shortcut([..."123456789"], "Switch the view", show, "1 to 9");
 }

@@ -78,16 +78,19 @@ let latestRequest = 0;
 /** Show a video. `changes(video)` gives the state to show it in. */
 export async function openVideo(name, changes = () => ({ frame: 0, selected: null })) {
   const request = ++latestRequest;
+  document.body.ariaBusy = true;
   try {
     const video = new Video(await loadData(name, "video.js"));
     if (request === latestRequest) update({ video, problem: null, ...changes(video) });
   } catch (error) {
     if (request === latestRequest) update({ problem: error.message, playing: false });
   }
+  document.body.ariaBusy = request !== latestRequest;
 }
 
-/** Load the video on screen again, and stay at the same place in it. */
+/** Load the video on screen again, at the same place, unless another is on its way. */
 export function reloadVideo() {
+  if (document.body.ariaBusy === "true") return null;
   return openVideo(state.video.name, (video) => ({
     selected: video.byName.has(state.selected) ? state.selected : null,
   }));

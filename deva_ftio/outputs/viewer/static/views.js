@@ -1,8 +1,6 @@
 // The ways to look at a frame. A view turns its layers' label maps into a drawing:
 // `codes` has a number for each pixel, and `styleOf(code)` says how those pixels look.
 
-import { run } from "viewer/state";
-
 const GREEN = [40, 220, 110];
 const RED = [255, 60, 70];
 const BLUE = [50, 150, 255];
@@ -121,12 +119,11 @@ const errors = differenceView(
 
 const picture = { id: "picture", title: "Picture", hint: "The frame alone.", layers: [] };
 
-const compared = run.methods
-  .filter(({ name }) => name !== run.method)
-  .map(({ name }) => objectsView(name, name, name, `The result of method=${name}.`));
-
 /** The views for which the video has the layers. */
 export function viewsOf(video) {
+  const compared = Object.keys(video.layers)
+    .filter((layer) => !["result", "proposals", "truth"].includes(layer))
+    .map((method) => objectsView(method, method, method, `The result of method=${method}.`));
   const all = [result, proposals, before, changes, truth, errors, ...compared, picture];
   return all.filter((view) => view.layers.every((layer) => layer in video.layers));
 }
