@@ -47,12 +47,13 @@ def publish_over_earlier(
 
 def _place_of(name: str) -> str:
     """The folder or file, as `files_of` names it, that a published file may belong to."""
-    return "/".join(name.split("/")[:2])
+    return "/".join(name.split("/")[: 3 if name.startswith("exports/") else 2])
 
 
 def _video_of(name: str) -> str | None:
     place = _place_of(name)
-    for video in (place.partition("/")[2], place.partition("/")[2].removesuffix(".mp4")):
+    last = place.rpartition("/")[2]
+    for video in (last, last.rpartition(".")[0]):
         if place in files_of(video).values():
             return video
     return None

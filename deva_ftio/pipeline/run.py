@@ -17,7 +17,6 @@ from deva_ftio.outputs.objects import OBJECTS
 from deva_ftio.outputs.scores import score_files, write_scores
 from deva_ftio.outputs.submission import SUBMISSION, write_submission
 from deva_ftio.outputs.viewer.report import REPORT, write_report
-from deva_ftio.outputs.youtube_vis import YOUTUBE_VIS, write_youtube_vis
 from deva_ftio.pipeline.command import command_of
 from deva_ftio.pipeline.dispatch import dispatch
 from deva_ftio.pipeline.earlier import publish_over_earlier, reusable
@@ -111,9 +110,10 @@ def _planned_files(plan: Plan, folder: OutFolder) -> Iterator[str]:
     settings, dataset = plan.settings, plan.dataset
     yield from (RECORD, OBJECTS)
     yield from [SUBMISSION] * (dataset.is_davis and not dataset.is_subset)
-    yield from [REPORT] * settings.report + [YOUTUBE_VIS] * settings.youtube_vis
+    yield from [REPORT] * settings.report
     yield from score_files(dataset) if any(video.annotations for video in dataset.videos) else ()
     for video in dataset.videos:
+        yield from settings.exports.planned_files(video.name, video.frames, folder.path)
         files = files_of(video.name)
         yield from [files["overlay"]] * settings.overlay
         for name in [files["masks"]] + [files["proposals"]] * settings.save_proposals:
@@ -130,9 +130,7 @@ def _write_summaries(staging: Path, plan: Plan, result: RunResult) -> None:
     fits = all(video.highest_id <= DAVIS_PROPOSALS for video in masks.values())
     if dataset.is_davis and len(videos) == dataset.listed and fits:
         write_submission(staging / SUBMISSION, staging / "masks", masks)
-    if settings.youtube_vis:
-        encoded = [video.youtube_vis for video in videos.values() if video.youtube_vis]
-        write_youtube_vis(staging / YOUTUBE_VIS, encoded)
+    settings.exports.join(staging, list(videos))
 
 
 def _write_report(folder: OutFolder, plan: Plan, result: RunResult) -> None:

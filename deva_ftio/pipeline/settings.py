@@ -8,6 +8,7 @@ from msgspec import Meta
 from deva_ftio.io.dataset_settings import DatasetSettings, Demo
 from deva_ftio.networks.detector.settings import DetectorSettings
 from deva_ftio.networks.sam2.settings import RetrackSettings
+from deva_ftio.outputs.exports.writer import ExportName, Exports
 from deva_ftio.pipeline.machine import MachineSettings
 from deva_ftio.sources.demo import DemoSettings
 from deva_ftio.sources.deva.settings import DevaSettings
@@ -41,6 +42,8 @@ class RunSettings(MachineSettings, frozen=True):
     compare: tuple[Method, ...] = ()  # other methods to score on the same proposals
     report: bool = True  # write report.html
     overlay: bool = False  # write an mp4 of each video with its masks painted on
+    # formats to write under exports/: any of coco, yolo, mot, cvat, trajectories, cutout
+    export: tuple[ExportName, ...] = ()
     youtube_vis: bool = False  # write the tracks in YouTube-VIS's JSON
     save_proposals: bool = False  # write the unlimited proposals, for source=masks
 
@@ -61,6 +64,10 @@ class RunSettings(MachineSettings, frozen=True):
         return (
             isinstance(self.source, DevaSettings | Sam2Settings) or self.has_steps_beyond_the_method
         )
+
+    @property
+    def exports(self) -> Exports:
+        return Exports(self.export, self.youtube_vis)
 
     def method_settings(self, video: str) -> MethodSettings:
         rule = for_video(self.selection, video)

@@ -8,11 +8,11 @@ from pathlib import Path
 from deva_ftio.io.cache import Cache
 from deva_ftio.io.edits_file import EditsFile
 from deva_ftio.io.video import Video
+from deva_ftio.outputs.exports.writer import Exports, standalone_files
 from deva_ftio.outputs.objects import VideoSummary
 from deva_ftio.outputs.pngs import write_long_ids, write_pngs
 from deva_ftio.outputs.submission import Expected
 from deva_ftio.outputs.viewer.report import REPORT_FOLDER, write_video_report
-from deva_ftio.outputs.youtube_vis import EncodedVideo, encode_video
 from deva_ftio.pipeline.proposals import Proposals, fetch_proposals
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.pipeline.video_work import VideoWork, input_digests
@@ -28,7 +28,6 @@ class VideoResult:
     classes: tuple[str | None, ...]  # of the objects in the result
     masks: Expected
     scores: dict[Method, Scores]  # of the run's method, and of those it is compared with
-    youtube_vis: EncodedVideo | None
     inputs: dict[str, str]  # their digests
     digest: str  # of all that the video's own files show
     reused: tuple[str, ...]  # files and folders of the earlier run that stand for this one too
@@ -42,6 +41,7 @@ def files_of(video: str) -> dict[str, str]:
         "proposals": f"proposals/{video}",
         "overlay": f"overlays/{video}.mp4",
         "report": f"{REPORT_FOLDER}/{video}",
+        **standalone_files(video),
     }
 
 
@@ -78,30 +78,42 @@ class VideoJob:
             video.frames.close()
 
     def _write(self, work: VideoWork) -> VideoResult:
-        settings, frames, said = self.settings, work.video.frames, work.evaluation
+        frames, said = work.video.frames, work.evaluation
         places, reused = files_of(work.video.name), []
         with work.timed("writing"):
             write_pngs(self.staging / places["masks"], frames.names, work.pngs())
-            encoded = None
-            if settings.youtube_vis:
-                encoded = encode_video(work.video.name, frames.names, work.tracks)
         for kind, write in self._optional_writers().items():
             with work.timed(kind):
                 if self.published.get(places[kind]) == work.digest:
                     reused.append(places[kind])
                 else:
                     write(work, self.staging / places[kind])
+        with work.timed("export"):
+            reused += self._export(work)
         return VideoResult(
             said.summary,
             said.classes,
             Expected(frames.names, frames.input_shape, said.highest_id),
             said.scores,
-            encoded,
             work.digests,
             work.digest,
             tuple(reused),
             {"source": said.source_seconds} | work.seconds,
         )
+
+    def _export(self, work: VideoWork) -> list[str]:
+        """Returns the exports of the earlier run that need not be written again."""
+        settings, video = self.settings, work.video
+        current = {
+            name: place
+            for name, place in standalone_files(video.name).items()
+            if name in settings.export and self.published.get(place) == work.digest
+        }
+        names = [name for name in settings.export if name not in current]
+        if names or settings.youtube_vis:
+            exports = Exports(names, settings.youtube_vis)
+            exports.write_video(self.staging, video.name, video.frames, work.tracks)
+        return list(current.values())
 
     def _optional_writers(self) -> dict[str, Callable[[VideoWork, Path], None]]:
         settings = self.settings
