@@ -53,6 +53,17 @@ def test_segment_video_saves_what_the_command_writes(clip, tmp_path, cache):
         result.save("masks")
 
 
+def test_a_result_exports_and_shows_itself(clip, tmp_path):
+    result = deva_ftio.segment_video(clip, source={"name": "masks", "path": "masks"})
+    result.export("mot", "out")
+    exports = result.export(["trajectories"], "out")
+    assert {path.name for path in exports.iterdir()} == {"mot", "trajectories.csv"}
+    assert not (tmp_path / "out/overlays").exists()
+    assert result._repr_html_().startswith("<iframe")
+    with pytest.raises(FtioError, match="voc"):
+        result.export("voc", "out")
+
+
 @pytest.mark.parametrize("id_", [9, 4711])
 @pytest.mark.parametrize("form", [np.asarray, Tracks.from_frames])
 def test_make_consistent_returns_the_callers_ids(form, id_):

@@ -1,6 +1,6 @@
 """One video from end to end, for Python: the command's work and defaults, without Hydra."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from deva_ftio.outputs.viewer.notebook import notebook_html
 from deva_ftio.outputs.wording import counted_classes
 from deva_ftio.pipeline.plan import Plan, make_plan
 from deva_ftio.pipeline.proposals import fetch_proposals
+from deva_ftio.pipeline.record import RECORD, read_record
 from deva_ftio.pipeline.run import run
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.pipeline.video_work import VideoWork, input_digests
@@ -58,6 +59,16 @@ class SegmentedVideo:
         refuse_nested(settings.out)
         run(replace(self._plan, settings=settings), settings.out).raise_failures()
         return settings.out
+
+    def export(self, formats: str | Sequence[str], folder: str | PathLike[str]) -> Path:
+        """Write exports, such as "coco", under `folder/exports`, and return that folder.
+
+        They come with the masks and the record of the run. What was saved there before stays.
+        """
+        saved = read_record(Path(folder, RECORD)).get("config", {})
+        outputs = {key: saved.get(key, False) for key in _OUTPUT_KEYS}
+        names = [*saved.get("export", ()), *([formats] if isinstance(formats, str) else formats)]
+        return self.save(folder, **outputs | {"export": list(dict.fromkeys(names))}) / "exports"
 
     def _repr_html_(self) -> str:
         return notebook_html(video_view(self._work))

@@ -103,7 +103,12 @@ class VideoWork:
         """Of all that the video's own output files show."""
         said = self.evaluation
         return digest_of(
-            self.digests, self.settings.dataset, said.summary, said.scores, said.tracks_digest
+            self.digests,
+            self.video.frames.names,
+            self.settings.dataset,
+            said.summary,
+            said.scores,
+            said.tracks_digest,
         )
 
     def pngs(self) -> list[bytes]:
