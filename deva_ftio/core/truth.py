@@ -22,6 +22,7 @@ class Truth:
     object_frames: dict[int, tuple[int, ...]] = field(default_factory=dict)
     # Whether, in the semi-supervised task, an object counts only from the frame where it enters.
     counts_from_entry: bool = True
+    folder_ids: dict[str, int] = field(default_factory=dict)  # by name, if each has a folder
 
     def object_tracks(self) -> Tracks:
         """The objects without the void, labelled from 1 in the order of their ids."""

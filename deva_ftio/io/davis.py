@@ -12,6 +12,10 @@ from deva_ftio.io.video import Dataset, Video
 
 ARCHIVES_URL = "https://data.vision.ee.ethz.ch/csergi/share/davis/"
 
+_SEMI_SUPERVISED = "DAVIS-2017-trainval-480p.zip"
+# None is known for the other archives.
+_SHA256 = {_SEMI_SUPERVISED: "e3d0b5b77c3d031b000a19e0e25e3e2cac65d183755601bc2cf066df1a2aa492"}
+
 
 class _Split(NamedTuple):
     name: str
@@ -50,11 +54,13 @@ def open_davis(settings: Davis, task: Task | None) -> Dataset:
         from deva_ftio.io.downloads import download_and_unpack
 
         remedy = "unpack it yourself and give the folder as dataset.root"
-        root = _inside(download_and_unpack(_archive(split, task), remedy=remedy))
+        url = _archive(split, task)
+        checksum = _SHA256.get(url.removeprefix(ARCHIVES_URL))
+        root = _inside(download_and_unpack(url, remedy=remedy, sha256=checksum))
     else:
         root = _inside(settings.root)
     videos = []
-    for name in _read_names(root / split.video_list):
+    for name in read_video_list(root / split.video_list):
         truth = None
         if task and split.has_truth:
             truth = FolderAnnotations(root / _TRUTH[task] / name, davis_rules=True)
@@ -73,11 +79,11 @@ def _archive(split: _Split, task: Task | None) -> str:
     if not split.has_truth:
         return ARCHIVES_URL + "DAVIS-2019-Unsupervised-test-dev-480p.zip"
     if task == "semi-supervised":
-        return ARCHIVES_URL + "DAVIS-2017-trainval-480p.zip"
+        return ARCHIVES_URL + _SEMI_SUPERVISED
     return ARCHIVES_URL + "DAVIS-2017-Unsupervised-trainval-480p.zip"
 
 
-def _read_names(file: Path) -> list[str]:
+def read_video_list(file: Path) -> list[str]:
     lines = file.read_text("utf-8-sig", errors="replace").splitlines()
     names = list(dict.fromkeys(filter(None, map(str.strip, lines))))
     if not names or any("\0" in line or "\ufffd" in line for line in lines):

@@ -5,6 +5,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
@@ -23,9 +24,11 @@ def download(url: str, *, remedy: str) -> Path:
     return _once(url, _place_of(url), _fetch, remedy)
 
 
-def download_and_unpack(url: str, *, remedy: str) -> Path:
+def download_and_unpack(url: str, *, remedy: str, sha256: str | None = None) -> Path:
     """The folder that the zip at `url` is unpacked into. The zip itself is not kept."""
-    return _once(url, _place_of(url).with_suffix(""), _fetch_and_unpack, remedy)
+    return _once(
+        url, _place_of(url).with_suffix(""), partial(_fetch_and_unpack, sha256=sha256), remedy
+    )
 
 
 def _place_of(url: str) -> Path:
@@ -70,7 +73,7 @@ def _fetch(url: str, scratch: Path) -> Path:
 
 
 def _check_content(file: Path) -> None:
-    """No checksums are published, and a server need not say how long a file is."""
+    """Few checksums are published, and a server need not say how long a file is."""
     with file.open("rb") as stream:
         start = stream.read(1024)
     if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
@@ -80,10 +83,15 @@ def _check_content(file: Path) -> None:
         raise OSError("it was cut off")
 
 
-def _fetch_and_unpack(url: str, scratch: Path) -> Path:
+def _fetch_and_unpack(url: str, scratch: Path, sha256: str | None) -> Path:
+    import pooch
+
+    file = _fetch(url, scratch)
+    if sha256 and pooch.file_hash(str(file)) != sha256:
+        raise OSError(f"its SHA-256 checksum is not the known {sha256}")
     folder = scratch / "unpacked"
     folder.mkdir()
-    with zipfile.ZipFile(_fetch(url, scratch)) as archive:
+    with zipfile.ZipFile(file) as archive:
         # `extract` checks each CRC, makes no links, and strips ".." and roots from names.
         for member in tqdm(archive.infolist(), desc="Unpacking", unit="file", disable=None):
             archive.extract(member, folder)

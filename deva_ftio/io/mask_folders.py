@@ -1,82 +1,108 @@
-"""Finding the mask that belongs to each frame."""
+"""Finding the folder of a video's masks, as trackers, datasets and archives lay them out."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.io.folders import (
-    IMAGE_SUFFIXES,
-    AnyEntry,
-    composed,
-    files_in,
-    folders_in,
-    stem_of,
-    suffix_of,
-)
+from deva_ftio.io.folders import IMAGE_SUFFIXES, Entry, composed, files_in, folders_in
 from deva_ftio.io.frames import Frames
+from deva_ftio.io.mask_names import masks_by_frame, require_masks
 
 # What trackers and archives put between the folder that a user names and the videos' folders.
-_WRAPPERS = ("Annotations", "pan_pred", "masks", "480p")
+WRAPPERS = ("Annotations", "pan_pred", "masks", "480p")
+
+_MOST_LEVELS = 4  # of splits and other folders above the videos' own
+_MOST_SPLITS = 50  # a folder with more entries holds videos or frames, and is not searched
+_OBJECT_FOLDER = re.compile(r"(?:obj|object|id|mask|track|instance)?[ _-]?(\d{1,7})", re.IGNORECASE)
 
 
-def folder_of_video(root: AnyEntry, name: str, is_only_video: bool = False) -> AnyEntry | None:
-    """The folder of masks for the video `name`. For a lone video it may be `root` itself."""
-    if (root / name).is_dir():
-        return root / name
-    folders = {composed(folder.name): folder for folder in folders_in(root)}
-    if composed(name) in folders:
-        return folders[composed(name)]
-    for wrapper in _WRAPPERS:
-        if wrapper in folders and (found := folder_of_video(folders[wrapper], name, is_only_video)):
-            return found
-    return root if is_only_video and root.is_dir() else None
+def object_number(folder: str) -> int | None:
+    """The number in a name such as `001` or `obj_1`."""
+    match = _OBJECT_FOLDER.fullmatch(folder)
+    return int(match[1]) if match else None
 
 
-def masks_by_frame(folder: AnyEntry, frames: Frames) -> dict[int, AnyEntry]:
-    """The masks in `folder`, by the index in `frames` of their frame. Some may be lacking.
+def find_folder(root: Entry, name: str) -> Entry | None:
+    """The one folder called `name` under `root`: inside wrappers, or else in one of the splits."""
+    level = [root]
+    for _ in range(_MOST_LEVELS):
+        if found := [folder for base in level for folder in _named(base, name)]:
+            return _only(found, name)
+        level = [folder for base in level for folder in _splits(base)]
+    return None
 
-    A mask has its frame's name or, where no mask does, its frame's number: `7.png` and
-    `mask_007.png` both go with `00007.jpg`.
-    """
-    images = files_in(folder, IMAGE_SUFFIXES)
-    files = [file for file in images if suffix_of(file) == ".png"]
-    if images and not files:
+
+def find_lone_folder(root: Entry, name: str, other_videos: Collection[str]) -> Entry | None:
+    """As `find_folder`, for the only video of a run, whose masks need no folder of its name."""
+    if named := list(_named(root, name)):
+        return _only(named, name)
+    if composed(root.name) not in other_videos:
+        bases = [root, *_wrappers(root)]
+        # A folder of frames may have its masks in a folder inside it, so wrappers go first.
+        if found := [base for base in bases[1:] if _holds_masks(base, other_videos)]:
+            return _only(found, name)
+        if composed(root.name) == composed(name) and not folders_in(root):
+            return root
+        if _holds_masks(root, other_videos):
+            return root
+    return find_folder(root, name) or (root if composed(root.name) == composed(name) else None)
+
+
+def _named(base: Entry, name: str) -> Iterator[Entry]:
+    for form in (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))):
+        if (base / form).is_dir():
+            yield base / form
+            return
+    for wrapper in WRAPPERS:
+        if (base / wrapper).is_dir():
+            yield from _named(base / wrapper, name)
+
+
+def _wrappers(base: Entry) -> Iterator[Entry]:
+    """Zipping a folder puts it inside an archive of the same name, so that is a wrapper too."""
+    names = WRAPPERS if isinstance(base, Path) or base.at else (*WRAPPERS, Path(base.name).stem)
+    for name in dict.fromkeys(names):
+        if (base / name).is_dir():
+            yield base / name
+            yield from _wrappers(base / name)
+
+
+def _splits(base: Entry) -> list[Entry]:
+    is_large = any(islice(base.iterdir(), _MOST_SPLITS, None))
+    return [] if is_large else list(folders_in(base))
+
+
+def _holds_masks(folder: Entry, other_videos: Collection[str]) -> bool:
+    """Folders inside it count as objects only if numbered, since they may be other videos."""
+    if files_in(folder, IMAGE_SUFFIXES):
+        return True
+    inner = [one for one in folders_in(folder) if files_in(one, {".png"})]
+    return bool(inner) and all(
+        object_number(one.name) is not None and one.name not in other_videos for one in inner
+    )
+
+
+def _only(folders: list[Entry], name: str) -> Entry:
+    """Frames may lie beside masks under the same name, so only folders with PNGs compete."""
+    if len(folders) > 1:
+        folders = [one for one in folders if files_in(one, {".png"}) or folders_in(one)] or folders
+    if len(folders) > 1:
         raise FtioError(
-            f"{images[0]} is not a PNG, and JPEG's compression changes ids along every edge; "
-            "have the tracker write PNG masks."
+            f"Both {folders[0]} and {folders[1]} may hold the masks of {name}; "
+            "name the folder that you mean, after unpacking it if it is in a zip."
         )
-    stems = [composed(stem_of(file)) for file in files]
-    names = [composed(name) for name in frames.input_names]
-    if not set(stems) & set(names) and (numbers := _numbers(stems)) and (wanted := _numbers(names)):
-        stems, names = numbers, wanted
-    by_stem = dict(zip(stems, files, strict=True))
-    if names[0] not in by_stem and names[-1] in by_stem and len(files) == len(names):
-        raise FtioError(
-            f"The masks in {folder} begin at {files[0].name} and the frames at "
-            f"{frames.input_names[0]}; name each mask as its frame."
-        )
-    picked = enumerate(names[index] for index in frames.input_indices)
-    return {index: by_stem[name] for index, name in picked if name in by_stem}
+    return folders[0]
 
 
-def mask_for_every_frame(
-    folder: AnyEntry, frames: Frames, indices: Sequence[int] | None = None
-) -> list[AnyEntry]:
-    """A mask for each of `frames`, or for those at `indices`."""
+def folder_of_video(root: Any, name: str, is_only_video: bool = False) -> Any:
+    return find_lone_folder(root, name, ()) if is_only_video else find_folder(root, name)
+
+
+def mask_for_every_frame(folder: Entry, frames: Frames) -> list[Entry]:
     found = masks_by_frame(folder, frames)
-    indices = range(len(frames)) if indices is None else indices
-    lacking = [frames.names[index] for index in indices if index not in found]
-    if lacking:
-        others = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
-        raise FtioError(
-            f"{folder / f'{lacking[0]}.png'} is missing{others}; every frame needs a mask "
-            "of its name, empty if nothing is there."
-        )
-    return [found[index] for index in indices]
-
-
-def _numbers(names: Sequence[str]) -> list[str]:
-    """The last number in each name, or nothing unless those tell all names apart."""
-    matches = (re.search(r"(\d+)\D*$", name) for name in names)
-    numbers = [str(int(match[1])) for match in matches if match]
-    return numbers if len(set(numbers)) == len(names) else []
+    require_masks(found, range(len(frames)), folder, frames)
+    return list(found.values())

@@ -1,86 +1,143 @@
-"""Reading PNG masks: palette, grey, 16-bit and RGB long ids."""
+"""The one reader of a video's masks: proposals, truth, results and drawings."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
-from PIL import Image
 
+from deva_ftio.core.digests import digest_of_files
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap, Shape
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.core.tracks import IdFormat, Tracks
-from deva_ftio.io.folders import Entry
-from deva_ftio.io.images import open_image
+from deva_ftio.io.folders import Entry, files_in, folders_in
+from deva_ftio.io.frames import Frames
+from deva_ftio.io.mask_checks import background_error, surrounding_id
+from deva_ftio.io.mask_files import MaskFile, read_mask
+from deva_ftio.io.mask_names import masks_by_frame, require_masks
+from deva_ftio.io.object_masks import Masks, ids_of_objects, read_objects
+
+_BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
 
 
-@dataclass(frozen=True)
-class MaskFile:
-    file: Entry
-    ids: LabelMap  # as written: an RGB pixel is R + 256 G + 65536 B
-    id_format: IdFormat
-    palette: bytes
+class MaskFolder:
+    """A video's masks, not yet read: `<frame>.png`, or `<object>/<frame>.png`."""
+
+    def __init__(
+        self,
+        folder: Entry,
+        frames: Frames,
+        *,
+        allow_more: bool = False,
+        known_ids: Mapping[str, int] | None = None,
+    ) -> None:
+        """`known_ids` are those that object folders of the same names have elsewhere."""
+        self.folder, self._frames = folder, frames
+        listing = partial(masks_by_frame, frames=frames, allow_more=allow_more)
+        self.files = listing(folder)
+        inner = [] if self.files else [one for one in folders_in(folder) if files_in(one, {".png"})]
+        self.ids = ids_of_objects([one.name for one in inner], known_ids or {})
+        self.objects = {self.ids[one.name]: files for one in inner if (files := listing(one))}
+
+    @property
+    def frame_indices(self) -> list[int]:
+        """The frames that have a mask."""
+        return sorted(set(self.files).union(*self.objects.values()))
+
+    def require(self, indices: Sequence[int]) -> None:
+        """An object's own folder may skip frames, but otherwise each needs its mask."""
+        if not self.objects:
+            require_masks(self.files, indices, self.folder, self._frames)
+
+    def contents(self) -> list[tuple[list[int], str]]:
+        """The frames and a digest of the masks, for each object's folder or for all."""
+        layers = self.objects.values() or [self.files]
+        return [(list(files), digest_of_files(files.values())) for files in layers]
+
+    def read(
+        self, indices: Sequence[int], *, keep_overlaps: bool = False, needs_background: bool = False
+    ) -> Masks:
+        self.require(indices)
+        shape = self._frames.input_shape
+        if not self.objects:
+            files = [self.files[index] for index in indices]
+            return Masks(read_tracks(files, shape, needs_background=needs_background), {})
+        by_frame = ({id_: one[t] for id_, one in self.objects.items() if t in one} for t in indices)
+        return read_objects(by_frame, shape, keep_overlaps)
 
 
-def read_mask(file: Entry, shape: Shape | None = None) -> MaskFile:
-    """Read one mask, which must have `shape` if that is given."""
-    with open_image(file) as (image, _):
-        if image.format != "PNG":
+def read_masks(folder: Entry, frames: Frames) -> Tracks:
+    """The masks of all of `frames`, at the input's size."""
+    return MaskFolder(folder, frames).read(range(len(frames))).tracks
+
+
+def read_tracks(
+    files: Sequence[Entry], shape: Shape | None, *, needs_background: bool = False
+) -> Tracks:
+    """Read a file for each frame. Unless it `needs_background`, ids may cover the whole frame."""
+    meaning = _Meaning()
+    masks = map_ahead(partial(read_mask, shape=shape), files)
+    numbered = Tracks.from_frames(map(meaning.check, masks))
+    tracks = Tracks(numbered.maps, numbered.source_ids, meaning.id_format())
+    meaning.check_background(tracks, needs_background)
+    return tracks
+
+
+@dataclass
+class _Meaning:
+    """Checks that a value means one thing in all files. PNG optimisers recode each on its own."""
+
+    first: dict[IdFormat, Entry] = field(default_factory=dict)  # that is not empty
+    ids: dict[IdFormat, set[int]] = field(default_factory=dict)
+    colours: dict[int, tuple[int, ...]] = field(default_factory=dict)  # of the palette ids in use
+
+    def check(self, mask: MaskFile) -> LabelMap:
+        if not mask.ids.labels.any():
+            return mask.ids
+        self.first.setdefault(mask.id_format, mask.file)
+        if len(self.first) > 1 and "rgb" in self.first:
+            self._refuse_formats()
+        if mask.id_format != "rgb":
+            ids = np.flatnonzero(np.bincount(mask.ids.labels)).tolist()
+            self.ids.setdefault(mask.id_format, set()).update(ids)
+        if mask.palette is not None:
+            # A transparent entry shows as black does, whatever colour it has.
+            shown = mask.palette[ids, :3] * mask.palette[ids, 3:].astype(bool)
+            for id_, colour in zip(ids, map(tuple, shown.tolist()), strict=True):
+                if self.colours.setdefault(id_, colour) != colour:
+                    raise _unmatched(
+                        f"{mask.file} has another palette than {self.first['palette'].name}"
+                    )
+        return mask.ids
+
+    def id_format(self) -> IdFormat:
+        if len(self.first) > 1 and not self.ids["grey"] & self.ids["palette"] - {0}:
+            self._refuse_formats()
+        return next(iter(self.first), "grey")
+
+    def check_background(self, tracks: Tracks, needs_background: bool) -> None:
+        is_zero_coloured = self.colours.get(0, _BLACK) != _BLACK
+        is_binary = tracks.count == 1 and not all(runs.labels.all() for runs in tracks.maps)
+        if not tracks.count or not (is_zero_coloured or is_binary or needs_background):
+            return
+        file, around = next(iter(self.first.values())), surrounding_id(tracks.maps)
+        if is_zero_coloured and around != 0 and (around or _BLACK in self.colours.values()):
             raise FtioError(
-                f"{file} is a {image.format}, not a PNG, and lossy formats change ids along "
-                "every edge; have the tracker write PNG masks."
+                f"Entry 0 of the palette of {file} is neither black nor around the objects, so "
+                "the background is in doubt; convert the masks to RGB, on a black background."
             )
-        if shape not in (None, (image.height, image.width)):
-            assert shape is not None
-            raise FtioError(
-                f"{file} is {image.width}×{image.height}, but the video's frames are "
-                f"{shape[1]}×{shape[0]}; write the masks at the size of the frames."
-            )
-        if image.mode in ("RGB", "RGBA"):
-            return MaskFile(file, _long_ids(image), "rgb", b"")
-        if image.mode == "P":
-            ids = LabelMap.from_array(np.asarray(image))
-            return MaskFile(file, ids, "palette", bytes(image.getpalette() or ()))
-        grey = image.convert("L") if image.mode in ("1", "LA") else image
-        return MaskFile(file, LabelMap.from_array(np.asarray(grey)), "grey", b"")
+        # A palette that gives the id a colour of its own says that it is meant as an object.
+        if around and self.colours.get(int(tracks.source_ids[around]), _WHITE) == _WHITE:
+            raise background_error(file)
+
+    def _refuse_formats(self) -> None:
+        (earlier, first), *_, (later, file) = self.first.items()
+        raise _unmatched(f"{file} is {later} and {first.name} is {earlier}")
 
 
-def read_tracks(files: Sequence[Entry], shape: Shape) -> Tracks:
-    """Read the masks of one video, a file for each frame."""
-    reference: MaskFile | None = None
-
-    def frames() -> Iterator[LabelMap]:
-        nonlocal reference
-        for mask in map_ahead(lambda file: read_mask(file, shape), files):
-            if mask.ids.labels.any():
-                reference = reference or mask
-                _check_same_meaning(mask, reference)
-            yield mask.ids
-
-    tracks = Tracks.from_frames(frames())
-    return Tracks(tracks.maps, tracks.source_ids, reference.id_format if reference else "grey")
-
-
-def _long_ids(image: Image.Image) -> LabelMap:
-    # Pillow holds RGB as four bytes a pixel, which is a long id once the top byte is cleared.
-    data = image.tobytes("raw", "RGBX" if image.mode == "RGB" else "RGBA")
-    runs = LabelMap.from_array(np.frombuffer(data, "<u4").reshape(image.height, image.width))
-    ids = runs.labels & 0xFFFFFF
-    if image.mode == "RGBA":
-        ids[runs.labels >> 24 == 0] = 0
-    return LabelMap(runs.shape, runs.lengths, ids)
-
-
-def _check_same_meaning(mask: MaskFile, reference: MaskFile) -> None:
-    """PNG optimisers recode each file on its own, after which a value names no one object."""
-    shared = min(len(mask.palette), len(reference.palette))
-    if (mask.id_format == "rgb") != (reference.id_format == "rgb"):
-        difference = f"is {mask.id_format} and {reference.file.name} is {reference.id_format}"
-    elif mask.palette[:shared] != reference.palette[:shared]:
-        difference = f"has another palette than {reference.file.name}"
-    else:
-        return
-    raise FtioError(
-        f"{mask.file} {difference}, so their ids cannot be matched; "
+def _unmatched(difference: str) -> FtioError:
+    return FtioError(
+        f"{difference}, so their ids cannot be matched; "
         "use the tracker's own files, or convert them all to RGB."
     )

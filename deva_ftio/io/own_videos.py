@@ -5,12 +5,10 @@ from collections import Counter
 from pathlib import Path
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.core.truth import Task
-from deva_ftio.io.annotations import FolderAnnotations
 from deva_ftio.io.dataset_settings import OwnVideos
-from deva_ftio.io.folders import IMAGE_SUFFIXES, files_in, folders_in
+from deva_ftio.io.folders import IMAGE_SUFFIXES, files_in, folders_in, suffix_of
 from deva_ftio.io.frames import FolderFrames, Frames
-from deva_ftio.io.mask_folders import folder_of_video
+from deva_ftio.io.tiff_stacks import TIFF_SUFFIXES, TiffFrames
 from deva_ftio.io.video import Dataset, Video
 
 VIDEO_SUFFIXES = frozenset(
@@ -30,7 +28,7 @@ def missing(settings: OwnVideos) -> list[str]:
     return problems
 
 
-def open_own_videos(settings: OwnVideos, task: Task | None) -> Dataset:
+def open_own_videos(settings: OwnVideos) -> Dataset:
     assert settings.path is not None
     paths = _find(settings.path)
     names = [path.stem if path.is_file() else _folder_name(path) for path in paths]
@@ -41,16 +39,7 @@ def open_own_videos(settings: OwnVideos, task: Task | None) -> Dataset:
     for name, path in zip(names, paths, strict=True):
         if re.search("[\ud800-\udfff]", str(path)):
             raise FtioError(f"The name {path!a} is not UTF-8, which JSON needs; rename it.")
-        folder = None
-        if task and settings.truth:
-            folder = folder_of_video(settings.truth, name, is_only_video=len(paths) == 1)
-        truth = FolderAnnotations(folder, davis_rules=False) if folder else None
-        videos.append(Video(name, _frames(path, settings), truth, may_have_cuts=True))
-    if task and settings.truth and not any(video.annotations for video in videos):
-        raise FtioError(
-            f"{settings.truth} has no folder named as a video, such as {names[0]}; "
-            "check dataset.truth."
-        )
+        videos.append(Video(name, _frames(path, settings), may_have_cuts=True))
     inputs = (settings.path, *filter(None, [settings.truth]))
     return Dataset(settings.tag, "video", tuple(videos), len(videos), inputs)
 
@@ -62,6 +51,8 @@ def _folder_name(folder: Path) -> str:
 def _frames(path: Path, settings: OwnVideos) -> Frames:
     if path.is_dir():
         return FolderFrames(path, settings)
+    if suffix_of(path) in TIFF_SUFFIXES:
+        return TiffFrames(path, settings)
     from deva_ftio.io.video_files import FileFrames  # PyAV is slow to import
 
     return FileFrames(path, settings)

@@ -1,13 +1,18 @@
-"""`scores.json`, and the two CSVs of the official evaluator."""
+"""`scores.json` with the two CSVs of the official evaluator, and `comparison.json`."""
 
-from dataclasses import astuple
+from collections.abc import Sequence
+from dataclasses import asdict, astuple
 from pathlib import Path
+from statistics import fmean
 
 from deva_ftio.core.truth import Task
 from deva_ftio.io.video import Dataset
 from deva_ftio.outputs.csvs import write_csv
 from deva_ftio.outputs.jsons import write_json
+from deva_ftio.scoring.comparison import Comparison
 from deva_ftio.scoring.results import ObjectScore, Scores
+
+COMPARISON = "comparison.json"
 
 _GLOBAL_HEADER = ("J&F-Mean", "J-Mean", "J-Recall", "J-Decay", "F-Mean", "F-Recall", "F-Decay")
 
@@ -28,27 +33,64 @@ def by_name(scores: Scores, dataset: Dataset) -> dict[str, ObjectScore]:
 
 def write_scores(folder: Path, scores: Scores, dataset: Dataset, task: Task) -> None:
     json_file, global_file, sequence_file = (folder / name for name in score_files(dataset))
-    videos = list(scores.foreground_ious or dict.fromkeys(one.video for one in scores.objects))
+    write_json(json_file, _record(scores, dataset, task))
     named = by_name(scores, dataset)
-    write_json(
-        json_file,
-        {
-            **_figures(scores),
-            "foreground_iou": scores.foreground_iou if scores.foreground_ious else None,
-            "dataset": dataset.name,
-            "task": task,
-            "subset": len(videos) < dataset.listed,
-            "videos": videos,
-            "objects": {
-                name: {**_figures(one), "video": one.video, "truth_id": one.id, "id": one.proposal}
-                for name, one in named.items()
-            },
-        },
-    )
     overall = _official(scores.j_and_f, *astuple(scores.j), *astuple(scores.f))
     write_csv(global_file, _GLOBAL_HEADER, [overall])
     rows = ([name, *_official(one.j.mean, one.f.mean)] for name, one in named.items())
     write_csv(sequence_file, ("Sequence", "J-Mean", "F-Mean"), rows)
+
+
+def write_comparison(
+    folder: Path,
+    runs: Sequence[tuple[Path, Scores]],
+    comparisons: Sequence[Comparison],
+    dataset: Dataset,
+    task: Task,
+) -> None:
+    """`comparisons` are of each later run with the first."""
+    differences = [
+        {
+            "results": path,
+            "baseline": runs[0][0],
+            "difference": comparison.difference.mean,
+            "interval": comparison.difference.interval,
+            "gained": [asdict(one) | {"difference": one.difference} for one in comparison.gained],
+            "lost": [asdict(one) | {"difference": one.difference} for one in comparison.lost],
+        }
+        for (path, _), comparison in zip(runs[1:], comparisons, strict=True)
+    ]
+    records = [{"results": path, **_record(scores, dataset, task)} for path, scores in runs]
+    write_json(folder / COMPARISON, {"runs": records, "differences": differences})
+
+
+def seen_and_unseen(scores: Scores, dataset: Dataset) -> dict[str, float]:
+    """LVOS's headline gives equal weight to the classes that its training split has and lacks."""
+    groups = {
+        name: Scores(tuple(o for o in scores.objects if (o.video in dataset.unseen) == is_unseen))
+        for name, is_unseen in (("seen", False), ("unseen", True))
+    }
+    if not all(group.objects for group in groups.values()):
+        return {}
+    figures = {f"J&F_{name}": group.j_and_f for name, group in groups.items()}
+    return figures | {"J&F_seen_and_unseen": fmean(figures.values())}
+
+
+def _record(scores: Scores, dataset: Dataset, task: Task) -> dict[str, object]:
+    videos = list(scores.foreground_ious)
+    return {
+        **_figures(scores),
+        **seen_and_unseen(scores, dataset),
+        "foreground_iou": scores.foreground_iou,
+        "dataset": dataset.name,
+        "task": task,
+        "subset": len(videos) < dataset.listed,
+        "videos": videos,
+        "objects": {
+            name: {**_figures(one), "video": one.video, "truth_id": one.id, "id": one.proposal}
+            for name, one in by_name(scores, dataset).items()
+        },
+    }
 
 
 def _figures(scores: Scores | ObjectScore) -> dict[str, float]:

@@ -2,6 +2,7 @@ import io
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -54,7 +55,7 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answer, server.requests = (200, ARCHIVE, len(ARCHIVE)), 0
         server.url = f"http://127.0.0.1:{server.server_port}/data.zip"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        threading.Thread(target=server.serve_forever, args=(0.002,)).start()
         yield server
         server.shutdown()
 
@@ -119,3 +120,11 @@ def test_what_a_killed_run_left_is_cleared(server):
     folder.rename(folder.with_name(f".{folder.name}.partial"))
     assert download_and_unpack(server.url, remedy=REMEDY) == folder
     assert stored() == [folder / "DAVIS/dog/00000.jpg"]
+
+
+def test_a_known_checksum_is_checked(server, monkeypatch):
+    monkeypatch.setattr("deva_ftio.io.davis.ARCHIVES_URL", server.url.removesuffix("data.zip"))
+    with pytest.raises(FtioError, match=r"checksum.*e3d0b5b7.*dataset\.root"):
+        open_dataset(Davis17Val(), "semi-supervised")
+    assert not stored()
+    assert download_and_unpack(server.url, remedy=REMEDY, sha256=sha256(ARCHIVE).hexdigest())

@@ -14,14 +14,20 @@ from xxhash import xxh3_128_hexdigest
 from deva_ftio.core.digests import digest_of
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap
-from deva_ftio.io.folders import Entry, folders_in, stem_of
-from deva_ftio.io.mask_folders import folder_of_video, masks_by_frame
-from deva_ftio.io.masks import read_mask
+from deva_ftio.io.folders import Entry, stem_of
+from deva_ftio.io.mask_files import read_mask
+from deva_ftio.io.mask_folders import WRAPPERS
+from deva_ftio.io.mask_names import masks_by_frame, require_masks
 from deva_ftio.io.video import Video
+from deva_ftio.io.zips import Version, folder_or_zip, version_of
 
 T = TypeVar("T")
 
 _SHAPE_TOLERANCE = 0.02  # of the aspect ratio, which rounding changes a little in a resized mask
+_RULE = (
+    "DEVA needs a detection, even an empty one, on each frame that votes, or with "
+    "source.temporal_setting=online on each key frame"
+)
 
 
 @dataclass(frozen=True)
@@ -62,20 +68,16 @@ class DetectionFiles:
         self, path: Path, json_path: Path | None, video: Video, used: Sequence[int]
     ) -> None:
         self._video = video
-        root, folder = _locate(path, video.name)
-        found = masks_by_frame(folder, video.frames)
-        if lacking := [index for index in used if index not in found]:
-            others = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
-            raise FtioError(
-                f"{folder / f'{video.frames.names[lacking[0]]}.png'} is missing{others}; DEVA "
-                "needs a detection, even an empty one, on each frame that votes, or with "
-                "source.temporal_setting=online on each key frame."
-            )
+        root = folder_or_zip(path, "source.detections")
+        folder = video.masks_in(root, "source.detections")
+        found = masks_by_frame(folder, video.frames, allow_more=video.skips_frames)
+        require_masks(found, used, folder, video.frames, _RULE)
+        _refuse_two_folders(folder)
         self._files = {index: found[index] for index in used}
         beside = {index: folder / f"{stem_of(file)}.json" for index, file in self._files.items()}
         self._segments: dict[int, list[_Segment]] = {}
-        if json_path or (root / "pred.json").is_file():
-            self._segments = _listed_in(json_path or root / "pred.json", video, used)
+        if listing := json_path or _pred_json(root, folder):
+            self._segments = _listed_in(listing, video, used)
         elif beside[used[0]].is_file():
             self._segments = {i: _read_json(file, list[_Segment]) for i, file in beside.items()}
 
@@ -96,30 +98,35 @@ class DetectionFiles:
         return Detection(mask.ids, list(dict.fromkeys(one.id for one in self._segments[index])))
 
 
-def _locate(path: Path, name: str) -> tuple[Any, Any]:
-    """The folder that may hold `pred.json`, and that of the video `name`: on disk or in a zip."""
-    try:
-        root: Any = path if path.is_dir() else zipfile.Path(path)
-    except (OSError, zipfile.BadZipFile):
-        raise FtioError(
-            f"source.detections={path} is neither a folder nor a whole zip; download it again."
-        ) from None
-    # An archive often wraps its content in a folder of its own name.
-    while not (folder := folder_of_video(root, name)):
-        inside = folders_in(root)
-        if len(inside) != 1:
-            raise FtioError(
-                f"{root} has no folder {name}; give source.detections a folder of PNGs for each "
-                "video, under its name, or leave the video out with dataset.videos=[...]."
-            )
-        root = inside[0]
-    return root, folder
+def _refuse_two_folders(folder: Any) -> None:
+    """DEVA's script prefers `pan_pred` to a folder beside it, and our other readers do not."""
+    if (other := folder.parent / "pan_pred" / folder.name).is_dir():
+        raise FtioError(f"Both {folder} and {other} may hold the detections; keep one.")
+
+
+def _pred_json(root: Entry, folder: Any) -> Entry | None:
+    """It lies beside the videos' folders, or beside a wrapper of them such as `pan_pred`."""
+    bases = [folder if str(folder) == str(root) else folder.parent]
+    while bases[0].name in WRAPPERS and str(bases[0]) != str(root):
+        bases.insert(0, bases[0].parent)
+    return next((base / "pred.json" for base in bases if (base / "pred.json").is_file()), None)
+
+
+_last_listing: dict[Version, dict[str, list[_FrameEntry]]] = {}
+
+
+def _videos_in(file: Entry) -> dict[str, list[_FrameEntry]]:
+    """One file lists all videos, so it is parsed once and not for each."""
+    if (version := version_of(file)) not in _last_listing:
+        videos = _read_json(file, _Predictions).annotations
+        _last_listing.clear()
+        _last_listing[version] = {one.video_id: one.annotations for one in videos}
+    return _last_listing[version]
 
 
 def _listed_in(file: Entry, video: Video, used: Sequence[int]) -> dict[int, list[_Segment]]:
     """Each frame's segments in a `pred.json`: by name where it has names, and else by place."""
-    videos = {one.video_id: one.annotations for one in _read_json(file, _Predictions).annotations}
-    entries, frames = videos.get(video.name, []), video.frames
+    entries, frames = _videos_in(file).get(video.name, []), video.frames
     by_name = {PurePath(entry.file_name).stem: entry for entry in entries}
     if by_name.keys().isdisjoint(frames.input_names):
         by_name = dict(zip(frames.input_names, entries, strict=False))

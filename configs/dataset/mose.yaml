@@ -1,0 +1,3 @@
+# MOSE, from dataset.root. The truth of its training split is public.
+defaults:
+  - /settings/dataset/mose

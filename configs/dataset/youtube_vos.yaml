@@ -1,0 +1,3 @@
+# YouTube-VOS, from dataset.root. The truth of its training split is public.
+defaults:
+  - /settings/dataset/youtube_vos

@@ -1,0 +1,2 @@
+defaults:
+  - /settings/source/sam2

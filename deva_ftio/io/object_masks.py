@@ -1,0 +1,96 @@
+"""Masks with a folder for each object, as SA-V has them and SAM 2 can write them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import LabelMap, Shape
+from deva_ftio.core.threads import map_ahead
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.folders import Entry
+from deva_ftio.io.mask_checks import background_error, surrounding_id
+from deva_ftio.io.mask_files import read_mask
+from deva_ftio.io.mask_folders import object_number
+
+
+class Masks(NamedTuple):
+    tracks: Tracks  # where objects overlap, the smaller is in front
+    overlapped: dict[int, Tracks]  # by id, the whole masks of the objects that this hides
+
+
+def ids_of_objects(folders: Sequence[str], known: Mapping[str, int]) -> dict[str, int]:
+    """A folder's number is its object's id; if they count from 0, as in SA-V, it is one more.
+
+    Folders whose names are `known`, from the truth, keep those ids even if others are lacking.
+    """
+    if known.keys() & folders:
+        new = (name for name in folders if name not in known)
+        ids = {**known, **dict(zip(new, count(max(known.values()) + 1)))}
+        return {name: ids[name] for name in folders}
+    numbers = {name: number for name in folders if (number := object_number(name)) is not None}
+    if len(set(numbers.values())) < len(folders):
+        return dict(zip(folders, count(1)))
+    return {name: number + (0 in numbers.values()) for name, number in numbers.items()}
+
+
+def read_objects(by_frame: Iterator[dict[int, Entry]], shape: Shape, keep_overlaps: bool) -> Masks:
+    """Read each frame's files, which are by id. Without `keep_overlaps`, what is hidden is lost."""
+    hidden: list[dict[int, LabelMap]] = []
+    inverted: list[Entry | None] = []
+
+    def frames() -> Iterator[LabelMap]:
+        for stack in map_ahead(partial(_stack, shape=shape), by_frame):
+            hidden.append(stack.hidden if keep_overlaps else {})
+            inverted.append(stack.inverted)
+            yield stack.ids
+
+    numbered = Tracks.from_frames(frames())
+    tracks = Tracks(numbered.maps, numbered.source_ids)
+    if 2 * len(files := list(filter(None, inverted))) > len(tracks):
+        raise background_error(files[0])
+    overlapped = {}
+    for id_ in set().union(*hidden):
+        table = (tracks.source_ids == id_).view(np.uint8)
+        pairs = zip(hidden, tracks.maps, strict=True)
+        overlapped[id_] = Tracks(
+            (own.get(id_) or all_.relabel(table) for own, all_ in pairs), [0, id_]
+        )
+    return Masks(tracks, overlapped)
+
+
+class _Stack(NamedTuple):
+    ids: LabelMap
+    hidden: dict[int, LabelMap]  # by id, the masks that others cover in `ids`
+    inverted: Entry | None  # a file, if all of the frame's are white around black
+
+
+def _stack(files: Mapping[int, Entry], shape: Shape) -> _Stack:
+    masks = {id_: _one_object(file, shape) for id_, file in files.items()}
+    areas = {id_: int(runs.lengths @ runs.labels.astype(int)) for id_, runs in masks.items()}
+    frame = np.zeros(shape, np.min_scalar_type(max(files, default=0)))
+    for id_ in sorted(filter(areas.get, masks), key=lambda id_: -areas[id_]):
+        _, top, _, bottom = masks[id_].regions.boxes[0]
+        np.copyto(frame[top:bottom], id_, where=masks[id_].to_array(slice(top, bottom)) != 0)
+    ids = LabelMap.from_array(frame)
+    shown = dict(zip(ids.regions.labels.tolist(), ids.regions.areas.tolist(), strict=True))
+    hidden = {id_: runs for id_, runs in masks.items() if shown.get(id_, 0) < areas[id_]}
+    is_inverted = all(3 * area > frame.size for area in areas.values()) and any(
+        area < frame.size for area in areas.values()
+    )
+    is_inverted = is_inverted and all(surrounding_id([runs]) for runs in masks.values())
+    return _Stack(ids, hidden, next(iter(files.values())) if is_inverted else None)
+
+
+def _one_object(file: Entry, shape: Shape) -> LabelMap:
+    runs = read_mask(file, shape).ids
+    values = runs.labels[runs.labels != 0]
+    if len(values) and values.min() != values.max():
+        raise FtioError(
+            f"{file} has several values, but lies in a folder for one object; "
+            "save it in black and white, or give the folder that holds this video's masks."
+        )
+    return LabelMap(shape, runs.lengths, (runs.labels != 0).view(np.uint8))
