@@ -14,7 +14,7 @@ from deva_ftio.guidance.training import labels as labelling
 from deva_ftio.guidance.training.evaluation import Evaluation, evaluate, nested_choice
 from deva_ftio.guidance.training.folds import Labeller, as_labels_file
 from deva_ftio.guidance.training.labels import AnnotatedVideo, performance, read_labels
-from deva_ftio.guidance.training.tables import TABLES, resampled_means
+from deva_ftio.guidance.training.tables import TABLES
 from deva_ftio.guidance.training.train import fit_blend, train_selectors
 from deva_ftio.io.cache import Cache
 from deva_ftio.io.dataset_settings import OwnVideos
@@ -22,6 +22,7 @@ from deva_ftio.io.datasets import open_dataset
 from deva_ftio.networks.backbone import backbone_on
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.outputs.jsons import write_json
+from deva_ftio.scoring.bootstrap import resampled_means
 from tests.guidance.clips import SHAPE, moving_disc, write_clip
 
 pytestmark = pytest.mark.guide

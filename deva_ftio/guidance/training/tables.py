@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from deva_ftio.guidance.training.evaluation import Evaluation, JPlusF
-
-_RESAMPLES = 10_000
+from deva_ftio.guidance.training.evaluation import Evaluation
+from deva_ftio.scoring.bootstrap import interval, resampled_means
 
 
 @dataclass(frozen=True)
@@ -15,16 +14,6 @@ class Table:
     title: str
     header: list[str]
     rows: list[list[object]]
-
-
-def resampled_means(scores: JPlusF, videos: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Bootstrap means over whole videos and seeds. All calls draw the same videos."""
-    counts = np.bincount(videos)
-    random = np.random.default_rng(0)
-    video_draws = random.multinomial(len(counts), [1 / len(counts)] * len(counts), _RESAMPLES)
-    seed_draws = random.multinomial(len(scores), [1 / len(scores)] * len(scores), _RESAMPLES)
-    sums = seed_draws @ np.array([np.bincount(videos, row) for row in scores]) / len(scores)
-    return (sums * video_draws).sum(axis=1) / (video_draws @ counts)
 
 
 def _selectors(evaluation: Evaluation) -> Table:
@@ -79,7 +68,7 @@ def _percent(part: NDArray[np.float64], whole: NDArray[np.float64]) -> NDArray[n
 
 
 def _interval(resampled: NDArray[np.float64]) -> str:
-    return "[{:.1f}, {:.1f}]".format(*np.percentile(resampled, (2.5, 97.5)))
+    return "[{:.1f}, {:.1f}]".format(*interval(resampled))
 
 
 TABLES = {"selectors": _selectors, "batches": _batches, "together": _together}
