@@ -5,8 +5,9 @@ import threading
 import weakref
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -47,12 +48,12 @@ class Decoder:
         self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
         self._position: int | None = None
         self._recent: dict[int, av.VideoFrame] = {}
-        self._spill: _Spill | None = None
+        self._spill, self._is_spilling = _Spill(), False
 
     def read(self, wanted: int) -> Pixels:
         with self._lock:
             if wanted not in self._recent:
-                if self._spill and wanted in self._spill:
+                if wanted in self._spill:
                     return self._spill.load(wanted)
                 self._decode_up_to(wanted)
             return self._convert(self._recent[wanted])
@@ -63,16 +64,16 @@ class Decoder:
         start, position, self._position = key_frames[key], self._position, None
         is_behind = position is not None and wanted <= position
         following = key_frames[key + 1] if key + 1 < len(key_frames) else self._used.stop
-        is_long = following - start > _LONG_STRETCH
-        if is_behind and is_long and not self._spill:
-            self._spill = _Spill()
+        if is_behind:  # a new pass from the start is no reason to fill the disk
+            self._is_spilling = wanted - start > self._capacity
+        self._is_spilling &= following - start > _LONG_STRETCH
         if position is None or is_behind or start > position + self._capacity:
             self._frames = _frames_from(self._file, self._index, key)
         for position, frame in self._frames:
             if position >= start:
                 self._check(position, frame)
             if position in self._used or position == wanted:
-                self._remember(position, frame, wanted, is_long)
+                self._remember(position, frame, wanted)
             if position == wanted:
                 self._position = position
                 return
@@ -84,15 +85,15 @@ class Decoder:
         if (frame.height, frame.width) != self._shape:
             raise FtioError(f"{self._file} changes size at frame {position}; split it there.")
 
-    def _remember(self, position: int, frame: av.VideoFrame, wanted: int, is_long: bool) -> None:
+    def _remember(self, position: int, frame: av.VideoFrame, wanted: int) -> None:
         if frame.is_corrupt or (frame.height, frame.width) != self._shape:
             return
         self._recent.pop(position, None)
         self._recent[position] = frame
         if len(self._recent) > self._capacity:
             del self._recent[next(iter(self._recent))]
-        spill = self._spill if is_long else None
-        if spill and position not in spill and spill.has_room_for(wanted - position):
+        spill = self._spill
+        if self._is_spilling and position not in spill and spill.has_room_for(wanted - position):
             spill.save(position, self._convert(frame))
 
 
@@ -122,10 +123,14 @@ class _Spill:
     """Frames of one size in a temporary file. When it is full, the oldest make room."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
         self._offsets: dict[int, int] = {}
         self._example: Pixels = np.empty(0)
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def __contains__(self, position: int) -> bool:
         return position in self._offsets

@@ -17,7 +17,7 @@ from deva_ftio.core.pictures import Picture, resize_picture, shrunk_shape
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.io.folders import IMAGE_SUFFIXES, files_in
 from deva_ftio.io.frame_order import in_frame_order
-from deva_ftio.io.images import is_plain, read_at_full_depth, read_picture
+from deva_ftio.io.images import is_plain, read_at_full_depth, read_picture, upright_shape
 from deva_ftio.io.sampling import Sampling, Timing
 from deva_ftio.io.tone_mapping import Levels, find_levels
 
@@ -149,11 +149,12 @@ class FolderFrames(Frames):
 
     @cached_property
     def input_shape(self) -> Shape:
-        height, width = read_at_full_depth(self._files[0]).shape[:2]
-        return height, width
+        return upright_shape(self._files[0])
 
     @cached_property
     def _levels(self) -> Levels | None:
+        if self._files[0].suffix.lower() in (".jpg", ".jpeg"):  # always 8 bits: spare the decoding
+            return None
         return find_levels(lambda index: read_at_full_depth(self._files[index]), len(self._files))
 
     def image_file(self, index: int) -> Path:

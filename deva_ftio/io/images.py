@@ -55,6 +55,16 @@ def explained(file: Entry) -> Iterator[None]:
         raise FtioError(f"{file} is damaged ({reason}); copy or write it again.") from None
 
 
+def upright_shape(file: Path) -> Shape:
+    """The size at which `read_picture` gives the file. Only a JPEG's is had without decoding."""
+    with open_image(file) as (image, _):
+        if image.format == "JPEG":
+            is_turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            return (image.width, image.height) if is_turned else (image.height, image.width)
+    height, width = read_at_full_depth(file).shape[:2]
+    return height, width
+
+
 def read_picture(file: Path, levels: Levels | None = None) -> Picture:
     """The file as RGB, turned as its orientation tag says. `levels` are for deep pixels."""
     if levels and (pixels := read_at_full_depth(file)).dtype != np.uint8:

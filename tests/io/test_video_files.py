@@ -177,6 +177,14 @@ def test_reading_backwards_decodes_each_frame_a_few_times_at_most(tmp_path, monk
     assert len(decoded) <= 2 * 120
 
 
+def test_reading_forwards_again_writes_no_temporary_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoder, "_RECENT_FRAMES", 20)
+    monkeypatch.setattr(decoder, "_LONG_STRETCH", 5)
+    monkeypatch.delattr(decoder.tempfile, "TemporaryFile")
+    frames = FileFrames(encode(tmp_path / "a.gif", numbered(50)))
+    assert numbers_of(frames) == numbers_of(frames) == list(range(50))
+
+
 def test_frames_stay_right_when_the_temporary_file_is_full(tmp_path, monkeypatch):
     monkeypatch.setattr(decoder, "_RECENT_FRAMES", 2)
     monkeypatch.setattr(decoder, "_LONG_STRETCH", 5)
