@@ -14,8 +14,7 @@ from stopwatch import floor, once, ours, race, show
 from deva_ftio.core.label_map import Labels, Shape
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.mask_folders import mask_for_every_frame
-from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.masks import read_masks
 from deva_ftio.outputs.pngs import write_long_ids
 
 
@@ -67,7 +66,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
     arguments = parser.parse_args()
     frames = FolderFrames(arguments.frames)
-    tracks = read_tracks(mask_for_every_frame(arguments.proposals, frames), frames.shape)
+    tracks = read_masks(arguments.proposals, frames)
     for name in arguments.only:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)

@@ -29,7 +29,6 @@ def has_gpu():
 
 NEEDS = {
     "sample": (SAMPLE.is_dir, "the DAVIS sample in ../shared"),
-    "official": (lambda: installed("davis2017"), "davis2017-evaluation on PYTHONPATH"),
     "deva": (has_deva_checkout, "the test-deva extra and a DEVA checkout on PYTHONPATH"),
     "sam2": (lambda: installed("torch", "torchvision", "transformers"), "the sam2 extra"),
     "guide": (lambda: installed("torch", "timm"), "the guide extra"),

@@ -13,8 +13,7 @@ from PIL import Image
 
 from deva_ftio.io.annotations import FolderAnnotations
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.mask_folders import mask_for_every_frame
-from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.masks import read_masks
 from deva_ftio.io.video import Video
 from deva_ftio.outputs.pngs import palette_png
 
@@ -32,8 +31,7 @@ def sample_video(name):
 
 
 def sample_masks(folder, video):
-    files = mask_for_every_frame(SAMPLE / folder / video.name, video.frames)
-    return read_tracks(files, video.frames.shape)
+    return read_masks(SAMPLE / folder / video.name, video.frames)
 
 
 def command_line(name, *arguments):

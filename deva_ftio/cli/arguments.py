@@ -60,6 +60,8 @@ def parse(argv: list[str], schema: type[Settings]) -> Arguments:
         kind = kinds.get(key.lstrip("+"))
         if kind is tuple and value != "null":
             argument = f"{key}={_names(value, _is_sweep(argv))}"
+        elif kind is list and value != "null" and not _is_interpolation(value):
+            argument = f"{key}=[{','.join(map(_quoted, _paths(value)))}]"
         elif kind is Path and not _is_interpolation(value):
             is_several = _is_sweep(argv) and key != "out" and not Path(value).expanduser().exists()
             values = _split(value) if is_several else [value]
@@ -123,6 +125,25 @@ def _split(value: str) -> list[str]:
     ]
 
 
+def _paths(value: str) -> list[str]:
+    """One path, or several in brackets. A comma parts them unless it is in the name of a file."""
+
+    def exists(text: str) -> bool:
+        return os.path.lexists(os.path.expanduser(text))  # noqa: PTH111
+
+    if exists(value) or not (value.startswith("[") and value.endswith("]")):
+        return [value]
+    if any(map(_QUOTED.fullmatch, _split(value[1:-1]))):
+        return _split(value[1:-1])
+    pieces, paths = value[1:-1].split(","), []
+    while pieces:
+        joined = [",".join(pieces[:end]).strip() for end in range(1, len(pieces) + 1)]
+        end = max((place for place, text in enumerate(joined) if exists(text)), default=0)
+        paths.append(joined[end])
+        del pieces[: end + 1]
+    return list(filter(None, paths))
+
+
 def _names(value: str, is_sweep: bool) -> str:
     """Lists of names, with or without their brackets. In a sweep, commas part the lists."""
     if value.startswith("[") and value.endswith("]"):
@@ -133,7 +154,7 @@ def _names(value: str, is_sweep: bool) -> str:
 
 
 def _text_keys(schema: type[Settings], prefix: str = "") -> dict[str, type]:
-    """The keys whose values are the user's own text: a path, or a list of names."""
+    """The keys whose values are the user's own text: a path, or a list of names or paths."""
     kinds: dict[str, type] = {}
     for name, annotation in field_types(schema).items():
         for option in _options(annotation):
@@ -142,7 +163,7 @@ def _text_keys(schema: type[Settings], prefix: str = "") -> dict[str, type]:
             elif option is Path or name == "weights":  # weights may also name a model on a hub
                 kinds[prefix + name] = Path
             elif option == tuple[str, ...]:
-                kinds[prefix + name] = tuple
+                kinds[prefix + name] = list if name == "results" else tuple
     return kinds
 
 

@@ -86,4 +86,4 @@ def _track_remotely(job: VideoJob, video: Video, cache: Cache) -> VideoResult:
 
 @lru_cache(1)
 def _source_of_this_worker(settings: RunSettings) -> Source:
-    return make_source(settings, is_only_video=False)
+    return make_source(settings)

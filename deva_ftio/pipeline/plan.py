@@ -46,7 +46,7 @@ class Plan:
 def make_plan(settings: RunSettings) -> Plan:
     task: Task | None = "unsupervised" if settings.score else None
     problems = datasets.missing(settings.dataset, task)
-    problems += make_source(settings, is_only_video=False).missing()
+    problems += make_source(settings).missing()
     if settings.retrack == "sam2":
         from deva_ftio.networks.sam2.weights import missing
 
@@ -63,9 +63,7 @@ def make_plan(settings: RunSettings) -> Plan:
     edits = read_edits(settings.edits) if settings.edits else EditsFile()
 
     dataset = datasets.open_dataset(settings.dataset, task)
-    # Among DAVIS's many videos, a folder without the video's name is a mistake, not its masks.
-    is_only_video = len(dataset.videos) == 1 and not dataset.is_davis
-    plan = Plan(settings, dataset, make_source(settings, is_only_video=is_only_video))
+    plan = Plan(settings, dataset, make_source(settings))
     for override in ("out", "cache"):
         if folder := getattr(settings, override):
             refuse_inside(folder, plan.inputs, override)

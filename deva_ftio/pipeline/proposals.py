@@ -25,10 +25,10 @@ class Proposals:
     seconds: float  # what the source took when it ran
 
 
-def make_source(settings: RunSettings, *, is_only_video: bool) -> Source:
+def make_source(settings: RunSettings) -> Source:
     match settings.source:
         case MasksSettings():
-            return MasksSource(settings.source, is_only_video=is_only_video)
+            return MasksSource(settings.source)
         case DevaSettings():
             from deva_ftio.sources.deva.source import DevaSource
 

@@ -69,7 +69,7 @@ def _proposals(video: Video, record: Record, settings: RunSettings) -> Tracks | 
     """The run's proposals, if they are still to be had without tracking."""
     cache, source = (
         settings.open_cache(),
-        make_source(settings, is_only_video=len(record.inputs) == 1),
+        make_source(settings),
     )
     if source.is_tracker:
         key = record.inputs[video.name]["proposals"]

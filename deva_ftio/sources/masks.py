@@ -20,7 +20,7 @@ class MasksSettings(Settings, frozen=True, tag_field="name", tag="masks"):
 class MasksSource(Source):
     """`<path>/<video>/<frame>.png`, or `<path>/<video>/<object>/<frame>.png`."""
 
-    def __init__(self, settings: MasksSettings, *, is_only_video: bool = False) -> None:
+    def __init__(self, settings: MasksSettings) -> None:
         self._path = settings.path
 
     @property
