@@ -139,7 +139,8 @@ def _to_array(converter: VideoReformatter, pixel_format: str, frame: av.VideoFra
 
 def _read_display(file: Path, index: VideoIndex) -> _Display:
     with open_video(file) as (container, stream):
-        pixel_aspect = Fraction(stream.sample_aspect_ratio or 1)
+        ratio = stream.sample_aspect_ratio or 1
+        pixel_aspect = Fraction(ratio.numerator, ratio.denominator)
         is_first_stream = stream.index == container.streams.video[0].index
     frame = next(decode_from(file, index.packets, 0))
     # The display matrix takes the pixel at (x, y) to (a x + c y, b x + d y).
