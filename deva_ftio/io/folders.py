@@ -1,19 +1,25 @@
 """Listing folders and zips as people keep them: clutter ignored, `frame2` before `frame10`."""
 
+import re
 import unicodedata
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
-from typing import TypeVar
-
-from natsort import natsort_keygen, ns
+from typing import Any, TypeVar
 
 Entry = Path | zipfile.Path
 AnyEntry = TypeVar("AnyEntry", Path, zipfile.Path)
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
 
-natural_key = natsort_keygen(alg=ns.IGNORECASE)
+_DIGITS = re.compile(r"(\d+)")
+
+
+def natural_key(name: str) -> list[Any]:
+    """Sorts numbers by their value and text without regard to case."""
+    parts: list[Any] = _DIGITS.split(unicodedata.normalize("NFD", name).casefold())
+    parts[1::2] = map(int, parts[1::2])
+    return parts
 
 
 def composed(name: str) -> str:

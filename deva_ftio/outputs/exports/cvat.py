@@ -1,14 +1,13 @@
 """CVAT for video 1.1 (docs.cvat.ai, "XML annotation format"): a track of masks for each object."""
 
-import re
 from collections.abc import Iterator
-from xml.sax.saxutils import escape
 
 from deva_ftio.outputs.exports.parts import Part, TrackedVideo, with_parent
 from deva_ftio.outputs.exports.run_lengths import Instance, instance_of
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_ENTITIES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+# XML cannot hold most control characters at all, and keeps line breaks only as references.
+_ESCAPES = dict.fromkeys([*range(32), 0xFFFE, 0xFFFF], "\ufffd")
+_ESCAPES |= {ord(character): f"&#{ord(character)};" for character in '&<>"\n\r\t'}
 
 
 def path_of(video: str) -> str:
@@ -20,7 +19,8 @@ def write_part(video: TrackedVideo, part: Part) -> None:
         file.write('<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n')
         file.write(_meta(video))
         for label, name in video.header.classes.items():
-            file.write(f'  <track id="{label}" label="{_text(name)}" source="auto">\n')
+            text = name.translate(_ESCAPES)
+            file.write(f'  <track id="{label}" label="{text}" source="auto">\n')
             file.writelines(_masks(video, label))
             file.write("  </track>\n")
         file.write("</annotations>\n")
@@ -29,14 +29,15 @@ def write_part(video: TrackedVideo, part: Part) -> None:
 def _meta(video: TrackedVideo) -> str:
     used, (height, width) = video.frames.input_indices, video.tracks.shape
     labels = "".join(
-        f"        <label><name>{_text(name)}</name><type>any</type><attributes/></label>\n"
+        f"        <label><name>{name.translate(_ESCAPES)}</name>"
+        "<type>any</type><attributes/></label>\n"
         for name in sorted(set(video.header.classes.values()))
     )
     return f"""\
   <version>1.1</version>
   <meta>
     <task>
-      <name>{_text(video.name)}</name>
+      <name>{video.name.translate(_ESCAPES)}</name>
       <size>{len(used)}</size>
       <mode>interpolation</mode>
       <overlap>0</overlap>
@@ -69,7 +70,3 @@ def _mask(frame: int, instance: Instance, *, is_outside: bool) -> str:
         f'rle="{counts}" left="{left}" top="{top}" width="{width}" height="{height}" '
         'z_order="0"/>\n'
     )
-
-
-def _text(name: str) -> str:
-    return escape(_NOT_IN_XML.sub("\ufffd", name), _ENTITIES)
