@@ -63,7 +63,7 @@ class Preview(_WithEdit):
         video = review.video(self.video)
         if not isinstance(edit := self.parsed(review, video), Add | Fix):
             raise FtioError("Only add and fix have a preview.")
-        return pack([video.editor.preview(video.applied, edit)], video.assets.shape)
+        return pack([video.preview(edit)], video.assets.shape)
 
 
 class _Step(_Action):
@@ -102,7 +102,7 @@ class Prepare(_Action):
     def perform(self, review: Review) -> Json:
         video = review.video(self.video)
         if self.frame < len(video.assets.view.frames):
-            video.editor.prepare(self.frame)
+            video.prepare(self.frame)
         return {}
 
 

@@ -37,14 +37,15 @@ class Tracking:
 class OpenVideo:
     def __init__(self, work: VideoWork, edit_log: EditLog) -> None:
         self.name, self._work, self._log = work.video.name, work, edit_log
-        self.editor = Editor(work.video, work.proposals, work.automatic, work.settings, work.cache)
-        self.editor.check_made_for(edit_log.file)
+        self._editor = Editor(work.video, work.proposals, work.automatic, work.settings, work.cache)
+        self._editor.check_made_for(edit_log.file)
         self.applied: tuple[Edit, ...] = ()  # the edits that `assets` show
         self.assets = self._assets(work.automatic)
         self.tracking: Tracking | None = None
         self._failure: tuple[tuple[Edit, ...], str] | None = None  # edits, and what went wrong
         self._wanted: tuple[Edit, ...] = ()
         self._thread: threading.Thread | None = None
+        self._network = threading.Lock()  # so that two requests do not both load it
 
     @property
     def is_busy(self) -> bool:
@@ -65,16 +66,24 @@ class OpenVideo:
 
     def add(self, edit: Edit) -> None:
         with self._log.lock:
-            self.editor.check_made_for(self._log.file)
-            self.editor.check([*self._log.edits(self.name), edit])
-            self._log.add(self.name, edit, self.editor.made_for)
+            self._editor.check_made_for(self._log.file)
+            self._editor.check([*self._log.edits(self.name), edit])
+            self._log.add(self.name, edit, self._editor.made_for)
             self._failure = None
 
+    def prepare(self, frame: int) -> None:
+        with self._network:
+            self._editor.prepare(frame)
+
+    def preview(self, edit: Add | Fix) -> LabelMap:
+        with self._network:
+            return self._editor.preview(self.applied, edit)
+
     def undo(self) -> None:
-        self._log.undo(self.name, self.editor.made_for)
+        self._log.undo(self.name, self._editor.made_for)
 
     def redo(self) -> None:
-        self._log.redo(self.name, self.editor.made_for)
+        self._log.redo(self.name, self._editor.made_for)
         self._failure = None
 
     def cancel(self) -> None:
@@ -124,7 +133,7 @@ class OpenVideo:
                 self.tracking = Tracking(progress.total)
             self.tracking.masks[progress.frame] = progress.mask
 
-        self.assets = self._assets(self.editor.apply(edits, note))
+        self.assets = self._assets(self._editor.apply(edits, note))
         self.applied = edits
 
     def _assets(self, outcome: Outcome) -> Assets:

@@ -62,15 +62,24 @@ def open_run(review: ReviewSettings) -> OpenedRun:
     settings = run_settings(record, review)
     videos = _finished_videos(settings, record)
     plain = structs.replace(settings, edits=None)
-    # Tracking again would take long and give other objects.
-    has_old_tracker = not record.is_of_this_release and isinstance(settings.source, Sam2Settings)
-    if not (review.from_masks or has_old_tracker or snapshot.folder_in(out).exists()):
+    if not (review.from_masks or _was_tracked_otherwise(record, settings)):
         run = OpenedRun(out, record, make_plan(plain), settings.edits)
         _check_cache(run, settings, review)
         if record.is_of_this_release or settings.edits or _gives_the_same_masks(run):
             return run
+    if (out / EDITS).exists() and not snapshot.is_taken(out):
+        raise FtioError(
+            f"{out / EDITS} names the run's proposals, and starting from its masks gives the "
+            "objects new names; move that file away. The masks have the edits that were saved."
+        )
     plan = make_plan(snapshot.take(out, record, plain, videos))
     return OpenedRun(out, record, plan, given_edits=None, is_snapshot=True)
+
+
+def _was_tracked_otherwise(record: Record, settings: RunSettings) -> bool:
+    """With another release's SAM 2 tracker, whose masks the present one would not give."""
+    uses_sam2 = isinstance(settings.source, Sam2Settings) or settings.retrack != "none"
+    return uses_sam2 and not record.is_of_this_release
 
 
 def _finished_videos(settings: RunSettings, record: Record) -> list[Video]:
@@ -99,7 +108,11 @@ def _check_cache(run: OpenedRun, settings: RunSettings, review: ReviewSettings) 
 def _gives_the_same_masks(run: OpenedRun) -> bool:
     videos = [video for video in run.plan.dataset.videos if video.name in run.record.inputs]
     for video in tqdm(videos, "Checking the masks", unit="video", leave=False, disable=None):
-        now, then = run.work_on(video).tracks, snapshot.published_masks(run.out, video)
+        then = snapshot.published_masks(run.out, video)
+        try:
+            now = run.work_on(video).tracks
+        except FtioError:  # such as a name in selection.keep that today's method joins to another
+            return False
         video.frames.close()
         if any((one != other).any() for one, other in zip(now, then, strict=True)):
             return False

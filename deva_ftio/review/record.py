@@ -29,7 +29,7 @@ class Record(msgspec.Struct, frozen=True):
 
 def load_record(out: Path) -> Record:
     try:
-        record = msgspec.json.decode((out / RECORD).read_bytes(), type=Record)
+        return msgspec.json.decode((out / RECORD).read_bytes(), type=Record)
     except (FileNotFoundError, NotADirectoryError):
         raise FtioError(
             f"{out} has no {RECORD}; give the folder that a run wrote its results to or, for a "
@@ -39,18 +39,24 @@ def load_record(out: Path) -> Record:
         raise FtioError(
             f"{out / RECORD} is not the record of a deva-ftio run ({error}); run it again."
         ) from None
-    return record
 
 
 def run_settings(record: Record, review: ReviewSettings) -> RunSettings:
     """The run's settings, with its folder and inputs where they are now."""
     config = _known_keys(record.config, RunSettings)
+    if not record.is_of_this_release and config["source"]["name"] == "sam2":
+        config["source"] = {"name": "sam2"}  # it is never run, and its keys have changed
     dataset, source, old_out = config["dataset"], config["source"], config["out"]
     for holder, key in ((config, "edits"), (source, "path")):
         if old_out and review.out and Path(holder.get(key) or "").is_relative_to(old_out):
             holder[key] = review.out / Path(holder[key]).relative_to(old_out)
     config |= {"out": review.out, "ray": None}
     config |= {key: value for key in ("cache", "device") if (value := getattr(review, key))}
+    _find_inputs(dataset, source, review)
+    return checked(config, RunSettings)
+
+
+def _find_inputs(dataset: dict[str, Any], source: dict[str, Any], review: ReviewSettings) -> None:
     places = {
         "video": (dataset, "root" if "root" in dataset else "path"),
         "truth": (dataset, "truth"),
@@ -59,15 +65,17 @@ def run_settings(record: Record, review: ReviewSettings) -> RunSettings:
     for override, (holder, key) in places.items():
         if given := getattr(review, override):
             holder[key] = given
-    if review.from_masks:
-        del places["proposals"]
-    for override, (holder, key) in places.items():
-        if holder.get(key) and not Path(holder[key]).exists():
+        is_source = holder is source
+        if (
+            holder.get(key)
+            and not Path(holder[key]).exists()
+            and not (is_source and review.from_masks)
+        ):
+            otherwise = "\nOr add from_masks=true, to start from the run's masks." * is_source
             raise FtioError(
                 f"The run's {override} cannot be found at {holder[key]}; put it back, or say "
-                f"where it is now: {review_command(review, f'{override}=NEW_PATH')}"
+                f"where it is now: {review_command(review, f'{override}=NEW_PATH')}{otherwise}"
             )
-    return checked(config, RunSettings)
 
 
 def review_command(review: ReviewSettings, *more: str) -> str:

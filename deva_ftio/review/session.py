@@ -13,7 +13,7 @@ from deva_ftio.core.edits import Edit
 from deva_ftio.core.errors import FtioError, describe
 from deva_ftio.core.threads import cores, set_thread_budget
 from deva_ftio.io.edits_file import EditsFile, read_edits
-from deva_ftio.outputs.folder import RUN, OutFolder
+from deva_ftio.outputs.folder import RUN, OutFolder, refuse_nested
 from deva_ftio.pipeline.command import command_of
 from deva_ftio.pipeline.plan import make_plan
 from deva_ftio.pipeline.record import RECORD
@@ -70,6 +70,7 @@ class Review:
 
     def save(self) -> None:
         """Start to publish the results, as the run with these edits would."""
+        _check_is_own_folder(self.run.out)
         with self.log.lock:
             if any(video.is_busy for video in list(self._open.values())):
                 raise FtioError("An edit is still being applied; save when it is done.")
@@ -135,6 +136,16 @@ def _locked(out: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _check_is_own_folder(out: Path) -> None:
+    try:
+        refuse_nested(out)
+    except FtioError:
+        raise FtioError(
+            f"Saving would change a job of a sweep or a table; copy {out} elsewhere, with its "
+            "edits, and review the copy."
+        ) from None
 
 
 def _notices(opened: OpenedRun) -> list[str]:

@@ -4,6 +4,7 @@ Saving replaces the run's own masks, so the edits need a copy that stays as it i
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,7 @@ import numpy as np
 from msgspec import structs
 
 from deva_ftio.core.digests import digest_of_files
+from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap, Labels, overlaps
 from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.names import name_of
@@ -28,10 +30,15 @@ from deva_ftio.review.record import Record
 from deva_ftio.sources.masks import MasksSettings
 from deva_ftio.stages.selection import SelectionSettings
 
+_KEPT = "kept.json"  # written last, so it also marks a whole copy
 _MOST_COVERED = 0.5  # a proposal with more of its pixels in the result is taken to be part of it
 
 
-def folder_in(out: Path) -> Path:
+def is_taken(out: Path) -> bool:
+    return (_folder_in(out) / _KEPT).exists()
+
+
+def _folder_in(out: Path) -> Path:
     return out / f"unedited-{digest_of_files([out / RECORD])[:8]}"
 
 
@@ -43,9 +50,9 @@ def published_masks(out: Path, video: Video) -> Tracks:
 
 def take(out: Path, record: Record, settings: RunSettings, videos: Sequence[Video]) -> RunSettings:
     """Write the copy, unless it is there, and give the settings that pass it through as it is."""
-    folder = folder_in(out)
-    listing = folder / "kept.json"  # written last, so it also marks a whole copy
-    if not listing.exists():
+    folder = _folder_in(out)
+    listing = folder / _KEPT
+    if not is_taken(out):
         kept: list[str] = []
         for video in videos:
             proposals = _proposals(video, record, settings)
@@ -75,7 +82,9 @@ def _proposals(video: Video, record: Record, settings: RunSettings) -> Tracks | 
         key = record.inputs[video.name]["proposals"]
         is_stored = cache.holds(PROPOSALS, key)
         return fetch_proposals(source, video, cache, key).tracks if is_stored else None
-    return None if source.missing() else fetch_proposals(source, video, cache).tracks
+    with suppress(FtioError):
+        return None if source.missing() else fetch_proposals(source, video, cache).tracks
+    return None
 
 
 def _write(folder: Path, video: Video, out: Path, proposals: Tracks | None) -> list[int]:

@@ -99,7 +99,7 @@ def test_a_click_tells_what_an_object_is(page):
     page.expect("#object").to_contain_text("p2Kept as id 1: rank 1 by C")
     assert page[".lane[data-name=p2] .corrected"].count() == 1
     page.press("Escape")
-    page.expect("#object").to_contain_text("Click an object")
+    page.expect("#object").to_contain_text("Click anything")
 
 
 @pytest.mark.browser

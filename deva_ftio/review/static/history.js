@@ -44,6 +44,7 @@ function showEdits({ status }) {
     undone.toReversed().map((edit) => item(edit, "undone")),
   );
   list.scrollTop = done.at(-1)?.offsetTop ?? 0;
+  byId("tools").hidden = !list.children.length;
   undo.disabled = !edits.length;
   redo.disabled = !undone.length;
   failure.textContent = status.problem && `${status.problem} Undo it to go on.`;
@@ -71,7 +72,9 @@ export function startHistory() {
     add,
     element("div", { className: "tabs" }, undo, redo),
   );
-  byId("tools").append(buttons, list, failure);
+  byId("inspector").before(element("section", {}, buttons));
+  byId("tools").append(element("h2", {}, "Edits"), list, failure);
+  byId("tools").hidden = true;
   byId("ruler").after(progress);
   watch(["status"], showEdits);
   watch(["status"], showProgress);

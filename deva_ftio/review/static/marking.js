@@ -5,7 +5,7 @@ import { addMark, draftHere, isDrawn } from "review/draft";
 import { drawMarks, drawMask } from "review/sketch";
 import { byId } from "viewer/dom";
 import { shortcut } from "viewer/keys";
-import { placeOf } from "viewer/stage";
+import { placeOf } from "viewer/pointer";
 import { state, update } from "viewer/state";
 
 const LEAST_DRAG = 5; // pixels on screen; less is a click

@@ -21,7 +21,7 @@ const replay = element(
 function show({ status }) {
   if (!status) return;
   const { isSaving, isSaved, isBusy, saveProblem, saves, edits } = status;
-  const atRest = isSaved ? "Up to date" : "Edits not in the results yet";
+  const atRest = isSaved ? "Up to date" : "Not saved yet";
   save.disabled = isSaving || isBusy;
   standing.textContent = isSaving ? "Saving…" : atRest;
   failure.textContent = saveProblem;
@@ -32,11 +32,13 @@ export function startSaving() {
   const note = element(
     "p",
     { className: "dim", title: run.editsFile },
-    "Each edit is kept at once in edits.yaml. Saving writes the masks and all other results.",
+    "Each edit is in edits.yaml at once. Saving writes the masks and all other results.",
   );
   const notices = run.notices.map((text) => element("p", { className: "notice" }, text));
   const bar = element("div", { className: "bar" }, save, standing);
-  byId("tools").after(element("section", { id: "saving" }, notices, bar, failure, note, replay));
+  byId("tools").parentElement.append(
+    element("section", { id: "saving" }, notices, bar, failure, note, replay),
+  );
   watch(["status"], show);
   shortcut(["Ctrl+s"], "Save the results", () => change("save"));
 }

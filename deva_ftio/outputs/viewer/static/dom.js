@@ -40,7 +40,7 @@ export function commandBox(command) {
     await navigator.clipboard.writeText(command);
     copy.textContent = "Copied";
   });
-  return element("div", { className: "command" }, code, copy);
+  return element("div", { className: "command" }, copy, code);
 }
 
 export function counted(count, noun) {

@@ -48,7 +48,7 @@ function facts(video, object) {
 function showObject({ video, selected }) {
   const object = video.byName.get(selected);
   if (!object) {
-    const hint = "Click an object to see what it is, and why it was kept or dropped.";
+    const hint = "Click anything in the frame to see what it is, and why it was kept or dropped.";
     return fill(byId("object"), element("p", { className: "dim" }, hint));
   }
   const verdict = object.kept ? `Kept as id ${object.id}` : "Not kept";

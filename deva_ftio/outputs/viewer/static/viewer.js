@@ -4,6 +4,7 @@ import { startDoubts } from "viewer/doubts";
 import { startInspector } from "viewer/inspector";
 import { startKeys } from "viewer/keys";
 import { startPlayer } from "viewer/player";
+import { startPointer } from "viewer/pointer";
 import { startProposals } from "viewer/proposals";
 import { startStage } from "viewer/stage";
 import { run, state, watch } from "viewer/state";
@@ -41,6 +42,7 @@ export function startViewer(checkbox) {
   startTimeline();
   startDoubts();
   startStage();
+  startPointer();
   startInspector();
   startProposals(checkbox);
   startSummary();

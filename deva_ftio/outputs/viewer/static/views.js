@@ -46,9 +46,9 @@ function differenceView(reference, properties, kindOf) {
   };
 }
 
-const result = objectsView("result", "Result", "result", "The masks that the run wrote.");
+const result = objectsView("result", "Result", "result", "The objects that are kept.");
 
-const proposals = objectsView(
+export const proposals = objectsView(
   "proposals",
   "Proposals",
   "proposals",
