@@ -134,6 +134,3 @@ def _flag(finding: Finding, id_: int, outcome: Outcome) -> Flag:
         finding.added_pixels,
         tuple(map(name_of, finding.absorbed)),
     )
-
-
-Account = VideoSummary

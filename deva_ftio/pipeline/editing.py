@@ -11,6 +11,8 @@ from deva_ftio.core.binary_masks import digest_of_masks
 from deva_ftio.core.edits import Add, Edit, Fix
 from deva_ftio.core.errors import refuse_if
 from deva_ftio.core.label_map import LabelMap
+from deva_ftio.guidance.doubt import Doubt, doubts_in, on_sharp_frame
+from deva_ftio.guidance.ranking.sharpness import sharpness
 from deva_ftio.io.cache import Cache
 from deva_ftio.io.edits_file import EditsFile, MadeFor
 from deva_ftio.io.video import Video
@@ -19,7 +21,7 @@ from deva_ftio.pipeline import edit_checks
 from deva_ftio.pipeline.proposals import Proposals
 from deva_ftio.pipeline.segmentation import cuts_of
 from deva_ftio.pipeline.settings import RunSettings
-from deva_ftio.stages.edits.propagation import Progress, first_mask, propagate
+from deva_ftio.stages.edits.propagation import Progress, preview, propagate
 from deva_ftio.stages.edits.replay import Replay
 from deva_ftio.stages.edits.tracked import Request, Stretch
 from deva_ftio.stages.outcome import Outcome
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     from deva_ftio.networks.sam2.tracker import Tracker
 
 Report = Callable[[Progress], None]
+
+_SHARP_DOUBTS = 3  # judging blur decodes frames, and the list is made again after each edit
 
 
 class Editor:
@@ -44,6 +48,7 @@ class Editor:
         self._video, self._proposals = video, proposals
         self._settings, self._cache = settings, results
         self._find_cuts = cache(partial(cuts_of, video, results))
+        self._sharpness_of = cache(lambda frame: sharpness(video.frames[frame]))
         geometry = edit_checks.geometry_of(video)
         self._replay = Replay(proposals.tracks, automatic, geometry, self._find_cuts)
 
@@ -72,7 +77,13 @@ class Editor:
         """The mask of 0 and 1 that `edit` would give on its own frame if it followed `edits`."""
         request = self._replay.request(edits, edit, self._propagate)
         drawing = request.marks.drawing
-        return drawing.mask if drawing else first_mask(self._tracker, request)
+        return drawing.mask if drawing else preview(self._tracker, request)
+
+    def doubts(self, outcome: Outcome, count: int = 20) -> list[Doubt]:
+        """Where a correction of `outcome` should gain most, best first. It needs no network."""
+        doubts = doubts_in(outcome, self._find_cuts(), count)
+        first = [on_sharp_frame(doubt, self._sharpness_of) for doubt in doubts[:_SHARP_DOUBTS]]
+        return first + doubts[_SHARP_DOUBTS:]
 
     @cached_property
     def _tracker(self) -> "Tracker":
@@ -118,7 +129,6 @@ def _key(request: Request) -> object:
         marks.drawing and marks.drawing.digest,
         (frames.start, frames.stop),
         None if old is None else (sorted(old), digest_of_masks(old[t] for t in sorted(old))),
-        sorted(request.old_confidences.items()),
     )
 
 

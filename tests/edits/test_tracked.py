@@ -88,6 +88,23 @@ def test_a_fix_changes_only_the_stretch_that_was_wrong_and_stops_tracking_there(
     assert max(tracker.tracked) < 9
 
 
+def test_a_fix_carries_the_kind_of_change_that_was_made_and_keeps_the_rest_of_the_old_mask():
+    masks = np.array(AUTOMATIC)
+    masks[:, 0, 0] = 0
+    masks[2:9, 15:20, :20] = 0  # the mistake
+    masks[7:9, 25:35, :10] = 1  # of another kind: perhaps a limb that the tracker misses
+    proposals = Tracks.from_frames(masks)
+    outcome = tracked(fix("p1", 3, P1), replay=replay_of(proposals=proposals))
+    masks[2:9, 15:20, :20], masks[3, 0, 0] = 1, 1
+    assert np.array_equal(outcome.tracks, masks)
+
+
+def test_touching_up_an_outline_changes_one_frame_and_tracks_nothing():
+    tracker, drawn = StillTracker(), rectangle(39, 24, 51, 36)
+    masks = masks_of(tracked(fix("p3", 4, drawn), tracker=tracker), "p3")
+    assert (frames_of(masks != P3), tracker.tracked) == ([4], [])
+
+
 def test_a_fix_never_passes_another_prompt_of_its_object():
     wide, tall = rectangle(40, 25, 60, 35), rectangle(40, 20, 50, 40)
     outcome = tracked(fix("p3", 4, wide), fix("p3", 9, tall))

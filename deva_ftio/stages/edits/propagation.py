@@ -7,13 +7,13 @@ from deva_ftio.core import binary_masks
 from deva_ftio.core.label_map import LabelMap
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.networks.sam2.prompts import Prompt
+from deva_ftio.stages.edits.correction import Correction
 from deva_ftio.stages.edits.tracked import Request, Stretch
 
 if TYPE_CHECKING:
     from deva_ftio.networks.sam2.tracker import Tracker
 
-_AGREEMENT = 0.85  # the IoU with the old mask from which a fix has nothing left to improve
-_AGREEING_FRAMES = 3  # in a row, after which a fix stops
+_UNCHANGED_FRAMES = 4  # with a mask, after which a fix stops
 
 
 class Progress(NamedTuple):
@@ -27,12 +27,11 @@ class _Tracked(NamedTuple):
     frame: int
     mask: LabelMap
     confidence: float
+    is_new: bool = True
 
 
-def first_mask(tracker: "Tracker", request: Request) -> LabelMap:
-    """The mask on the prompted frame."""
-    if request.marks.drawing:
-        return request.marks.drawing.mask
+def preview(tracker: "Tracker", request: Request) -> LabelMap:
+    """The mask on the prompted frame, at once. Tracking refines a box's in a magnified crop."""
     return binary_masks.from_array(tracker.segment(_prompt(request)).mask())
 
 
@@ -40,22 +39,41 @@ def propagate(
     tracker: "Tracker", request: Request, progress: Callable[[Progress], None] = lambda _: None
 ) -> Stretch:
     """The masks from the prompted frame outwards: all for an add, and for a fix the better ones."""
-    frame, frames = request.marks.frame, request.frames
-    results = {frame: _Tracked(frame, first_mask(tracker, request), 1.0)}
-    progress(Progress(frame, results[frame].mask, 1, len(frames)))
-    sides = range(frame, frames.stop), range(frames.start, frame + 1)
-    for side in sides if results[frame].mask.labels.any() else ():
+    results: dict[int, _Tracked] = {}
+    for one in _outwards(tracker, request):
+        results[one.frame] = one
+        progress(Progress(one.frame, one.mask, len(results), len(request.frames)))
+    frames = sorted(results)
+    confidences = {t: results[t].confidence for t in frames if results[t].is_new}
+    return Stretch(frames[0], Tracks((results[t].mask for t in frames), [0, 0]), confidences)
+
+
+def _outwards(tracker: "Tracker", request: Request) -> Iterator[_Tracked]:
+    frame, frames, first = request.marks.frame, request.frames, _first_mask(tracker, request)
+    yield _Tracked(frame, first, 1.0)
+    if not first.labels.any():
+        return
+    for side in (range(frame, frames.stop), range(frames.start, frame + 1)):
         tracked = _tracked(tracker, request, side)
-        for one in tracked if request.old is None else _improved(tracked, request):
-            results[one.frame] = one
-            progress(Progress(one.frame, one.mask, len(results), len(frames)))
-    maps = [results[t].mask for t in sorted(results)]
-    return Stretch(min(results), Tracks(maps, [0, 0]), {t: results[t].confidence for t in results})
+        if request.old is None:
+            yield from tracked
+        elif correction := Correction.between(_old_mask(request, frame), first):
+            yield from _corrected(tracked, request, correction)
+
+
+def _first_mask(tracker: "Tracker", request: Request) -> LabelMap:
+    marks = request.marks
+    if marks.drawing:
+        return marks.drawing.mask
+    _, segments = next(tracker.track({1: [_prompt(request)]}, range(marks.frame, marks.frame + 1)))
+    return binary_masks.from_array(segments[1].mask())
 
 
 def _prompt(request: Request) -> Prompt:
+    """The clicks of a fix correct the object's old mask, and a box replaces it."""
     marks = request.marks
-    mask = marks.drawing.mask if marks.drawing else (request.old or {}).get(marks.frame)
+    old = None if marks.box else (request.old or {}).get(marks.frame)
+    mask = marks.drawing.mask if marks.drawing else old
     array = None if mask is None else mask.to_array().astype(bool)
     return Prompt(marks.frame, marks.box, marks.points, marks.exclude, array)
 
@@ -67,14 +85,25 @@ def _tracked(tracker: "Tracker", request: Request, side: range) -> Iterator[_Tra
             yield _Tracked(frame, binary_masks.from_array(segment.mask()), segment.confidence)
 
 
-def _improved(tracked: Iterator[_Tracked], request: Request) -> Iterator[_Tracked]:
-    """The frames up to where the new track has met the old one."""
-    old, nothing = request.old or {}, binary_masks.empty(request.shape)
-    agreeing: list[_Tracked] = []
+def _corrected(
+    tracked: Iterator[_Tracked], request: Request, correction: Correction
+) -> Iterator[_Tracked]:
+    """The frames up to the last that had the mistake, with some between that keep their masks."""
+    unchanged: list[_Tracked] = []
+    patience = _UNCHANGED_FRAMES
     for one in tracked:
-        agreeing.append(one)
-        if binary_masks.iou(one.mask, old.get(one.frame, nothing)) < _AGREEMENT:
-            yield from agreeing
-            agreeing = []
-        elif len(agreeing) == _AGREEING_FRAMES:
-            return
+        old = _old_mask(request, one.frame)
+        # A tracker that has lost the object tells nothing about the old mask.
+        mask = correction.applied(old, one.mask) if one.mask.labels.any() else None
+        if mask is not None:
+            yield from (*unchanged, one._replace(mask=mask))
+            unchanged, patience = [], _UNCHANGED_FRAMES
+        else:
+            unchanged.append(one._replace(mask=old, is_new=False))
+            patience -= bool(old.labels.any())  # an object that is hidden may come back
+            if not patience:
+                return
+
+
+def _old_mask(request: Request, frame: int) -> LabelMap:
+    return (request.old or {}).get(frame) or binary_masks.empty(request.shape)

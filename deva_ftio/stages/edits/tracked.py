@@ -1,7 +1,7 @@
 """The edits that a tracker carries through the video: `add` and `fix`."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,7 +28,6 @@ class Request:
     shape: Shape
     frames: range  # that it may change: within one shot, and short of the object's other prompts
     old: Masks | None = None  # for a fix, the object's masks in `frames`
-    old_confidences: dict[int, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Stretch:
 
     start: int
     tracks: Tracks
-    confidences: dict[int, float]
+    confidences: dict[int, float]  # by frame; one whose old mask stands has none
 
     @property
     def frames(self) -> range:
@@ -74,8 +73,7 @@ def request_for(
             f"{edit.name} has no mask on frame {edit.marks.frame} to exclude anything from; "
             "give points on it too."
         )
-    confidences = {t: c for t, c in state.info_of(label).frame_confidences.items() if t in frames}
-    return Request(marks, geometry.shape, frames, old, confidences)
+    return Request(marks, geometry.shape, frames, old)
 
 
 def add(state: State, edit: Add, stretch: Stretch, frame: int) -> None:
@@ -116,8 +114,7 @@ def _replace_masks(
     state.layers[label] = (*unchanged, *elsewhere, *(replace(x, depth=front) for x in on_prompt))
     state.prompted[label] = state.prompted.get(label, frozenset()) | {frame}
     known = state.info_of(label).frame_confidences
-    kept = {t: confidence for t, confidence in known.items() if t not in stretch.frames}
-    state.change_info(label, frame_confidences={**kept, **stretch.confidences})
+    state.change_info(label, frame_confidences={**known, **stretch.confidences})
 
 
 def _covered(state: State, mask: LabelMap, frame: int) -> list[int]:
