@@ -23,6 +23,8 @@ from deva_ftio.core import binary_masks
 from deva_ftio.core.edits import Add, Drawing, Edit, Fix, Marks
 from deva_ftio.core.settings import checked
 from deva_ftio.core.truth import Truth
+from deva_ftio.guidance.doubt import doubts_in
+from deva_ftio.io.video import Video
 from deva_ftio.pipeline.editing import Editor
 from deva_ftio.pipeline.plan import make_plan
 from deva_ftio.pipeline.proposals import fetch_proposals
@@ -37,8 +39,8 @@ MISSED = 10  # the J under which no object of the result stands for a true one
 
 
 class User:
-    def __init__(self, editor: Editor, truth: Truth) -> None:
-        self.editor, self.truth = editor, truth
+    def __init__(self, video: Video, editor: Editor, truth: Truth) -> None:
+        self.video, self.editor, self.truth = video, editor, truth
         self.edits: list[Edit] = []
         self.shown: list[int] = []
         self._take(editor.apply([]))
@@ -88,7 +90,7 @@ def evenly_spaced(user: User) -> int:
 
 
 def doubtful(user: User) -> int:
-    frames = (doubt.frame for doubt in user.editor.doubts(user.outcome))
+    frames = (doubt.frame for doubt in doubts_in(user.outcome, pictures=user.video.frames))
     return next((frame for frame in frames if frame not in user.shown), evenly_spaced(user))
 
 
@@ -105,7 +107,7 @@ CHOICES: dict[str, Callable[[User], int]] = {
 
 def videos(
     options: argparse.Namespace, source: dict[str, Any]
-) -> Iterator[tuple[str, Editor, Truth]]:
+) -> Iterator[tuple[Video, Editor, Truth]]:
     given = {
         "dataset": {"name": "davis17_val", "root": options.root, "videos": options.videos},
         "source": source,
@@ -120,16 +122,16 @@ def videos(
         automatic = automatic_outcome(video, proposals, settings, cache)
         truth = video.read_truth()
         assert truth is not None
-        yield video.name, Editor(video, proposals, automatic, settings, cache), truth
+        yield video, Editor(video, proposals, automatic, settings, cache), truth
 
 
 def boxes(options: argparse.Namespace) -> None:
     scores = []
-    for name, editor, truth in videos(options, {"name": "none"}):
-        user = User(editor, truth)
+    for video, editor, truth in videos(options, {"name": "none"}):
+        user = User(video, editor, truth)
         user.add_boxes()
         scores += user.j_and_f
-        print(f"{name}: {fmean(user.j_and_f):.1f}", flush=True)
+        print(f"{video.name}: {fmean(user.j_and_f):.1f}", flush=True)
     print(f"J&F from one true box an object: {fmean(scores):.2f}")
 
 
@@ -137,15 +139,15 @@ def corrections(options: argparse.Namespace) -> None:
     source = {"name": "masks", "path": options.proposals} if options.proposals else {"name": "sam2"}
     before: list[float] = []
     after: dict[str, list[float]] = {choice: [] for choice in options.choices}
-    for name, editor, truth in videos(options, source):
-        before += (start := User(editor, truth).j_and_f)
+    for video, editor, truth in videos(options, source):
+        before += (start := User(video, editor, truth).j_and_f)
         for choice, scores in after.items():
-            user = User(editor, truth)
+            user = User(video, editor, truth)
             for _ in range(CORRECTIONS):
                 user.correct(CHOICES[choice](user))
             scores += user.j_and_f
             gain = fmean(user.j_and_f) - fmean(start)
-            print(f"{name}, {choice} {user.shown}: {gain:+.1f}", flush=True)
+            print(f"{video.name}, {choice} {user.shown}: {gain:+.1f}", flush=True)
     rows = [(choice, fmean(x), fmean(x) - fmean(before)) for choice, x in after.items()]
     print(f"\nJ&F before: {fmean(before):.2f}")
     print(tabulate(rows, ("frames", "J&F", "gain"), floatfmt=".2f"))

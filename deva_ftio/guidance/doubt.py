@@ -4,7 +4,7 @@ A fix spreads over the stretch that is wrong, so a frame is worth the doubt arou
 its own. As in BubbleNets, the frames that are offered are spread out, and are fit to mark.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from heapq import merge
 from itertools import islice
 from typing import NamedTuple
@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from deva_ftio.core.cuts import shots
+from deva_ftio.core.pictures import Pictures
 from deva_ftio.guidance.doubt_cues import Observations, Values, cues_of, observe
-from deva_ftio.guidance.ranking.sharpness import is_blurred
+from deva_ftio.guidance.ranking.sharpness import is_blurred, sharpness
 from deva_ftio.stages.outcome import Outcome
 
 _STRETCH = 8  # frames on each side that a fix is expected to improve
@@ -21,6 +22,7 @@ _SPACING = 10  # frames around a marked or an offered one that count for less
 _LEAST_SALIENCY = 0.05
 _LEAST_SCORE = 0.02
 _AS_GOOD = 0.9  # of a frame's score: its neighbour may be offered if it is much sharper
+_INSPECTED = 3  # doubts whose pictures are decoded; the list is made again after each edit
 
 
 class Doubt(NamedTuple):
@@ -32,8 +34,13 @@ class Doubt(NamedTuple):
     alternatives: tuple[int, ...]  # neighbouring frames that would do as well
 
 
-def doubts_in(outcome: Outcome, cuts: Collection[int] = (), count: int = 20) -> list[Doubt]:
-    """The most doubtful first. A frame on which the user has marked an object is not offered."""
+def doubts_in(
+    outcome: Outcome, cuts: Collection[int] = (), pictures: Pictures | None = None, count: int = 20
+) -> list[Doubt]:
+    """The most doubtful first. A frame on which the user has marked an object is not offered.
+
+    With `pictures`, a blurred frame among the first few gives way to a sharp neighbour.
+    """
     all_shots = shots(len(outcome.tracks), cuts)
     by_object_and_shot = [
         _doubts(outcome, label, seen.during(shot), shot)
@@ -41,15 +48,18 @@ def doubts_in(outcome: Outcome, cuts: Collection[int] = (), count: int = 20) -> 
         for shot in all_shots
         if seen.areas[shot.start : shot.stop].any()
     ]
-    return list(islice(merge(*by_object_and_shot, key=lambda doubt: -doubt.score), count))
+    doubts = list(islice(merge(*by_object_and_shot, key=lambda doubt: -doubt.score), count))
+    if pictures is not None:
+        doubts[:_INSPECTED] = [_on_sharp_frame(doubt, pictures) for doubt in doubts[:_INSPECTED]]
+    return doubts
 
 
-def on_sharp_frame(doubt: Doubt, sharpness_of: Callable[[int], float]) -> Doubt:
-    """The doubt on a neighbouring frame, if its own is blurred and that one is not."""
-    frames = (doubt.frame, *doubt.alternatives)
+def _on_sharp_frame(doubt: Doubt, pictures: Pictures) -> Doubt:
     if not doubt.alternatives:
         return doubt
-    blurred = is_blurred(np.array([sharpness_of(frame) for frame in frames]))
+    frames = (doubt.frame, *doubt.alternatives)
+    sharpnesses = {frame: sharpness(pictures[frame]) for frame in sorted(frames)}
+    blurred = is_blurred(np.array([sharpnesses[frame] for frame in frames]))
     return doubt._replace(frame=frames[int(blurred.argmin())])
 
 

@@ -63,7 +63,7 @@ def cues_of(seen: Observations) -> dict[str, Values]:
     return {
         "FTIO flagged its mask": seen.flags,
         "the tracker is unsure of it": is_present * (1 - seen.confidences),
-        "it has no mask, and did not leave by the edge": ~is_present * _lost(is_present, explained),
+        "it has no mask, though it was not seen to leave": ~is_present * _lost(seen),
         "its size changes abruptly nearby": is_present * _jumps(seen.areas, explained),
         "it is much smaller than elsewhere": is_present * explained * _smallness(seen.areas),
     }
@@ -76,9 +76,13 @@ def _flags(findings: Sequence[Finding], frame_count: int) -> Values:
     return flags
 
 
-def _lost(is_present: Mask, explained: Values) -> Values:
-    sightings = is_present * explained
-    return _LOSS * np.maximum(_fading(sightings), _fading(sightings[::-1])[::-1])
+def _lost(seen: Observations) -> Values:
+    """Near where the object appears or vanishes, unless it was dwindling at the frame's edge."""
+    is_present = seen.areas > 0
+    is_inside = is_present & ~(seen.is_at_edge & (seen.areas < seen.areas.max() / 2))
+    vanishes = is_inside & np.append(~is_present[1:], False)
+    appears = is_inside & np.append(False, ~is_present[:-1])
+    return _LOSS * np.maximum(_fading(1.0 * vanishes), _fading(1.0 * appears[::-1])[::-1])
 
 
 def _jumps(areas: Labels, explained: Values) -> Values:

@@ -29,7 +29,7 @@ from deva_ftio.core.edits import (
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap
 from deva_ftio.core.names import NAME
-from deva_ftio.io.masks import read_mask
+from deva_ftio.io.annotations import read_annotation
 
 MAX_POINTS = 100  # of one prompt
 
@@ -205,7 +205,7 @@ def _drawing(value: object, folder: Path) -> Drawing:
     file = folder / Path(value).expanduser()
     if not file.is_file():
         raise FtioError(f"there is no file {file}; give the mask's path from the edits file.")
-    return Drawing.of(_one_object(read_mask(file).ids, file), file)
+    return Drawing.of(_one_object(read_annotation({0: file}).object_tracks().maps[0], file), file)
 
 
 def _encoded(value: object) -> LabelMap:

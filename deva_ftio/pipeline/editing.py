@@ -11,8 +11,6 @@ from deva_ftio.core.binary_masks import digest_of_masks
 from deva_ftio.core.edits import Add, Edit, Fix
 from deva_ftio.core.errors import refuse_if
 from deva_ftio.core.label_map import LabelMap
-from deva_ftio.guidance.doubt import Doubt, doubts_in, on_sharp_frame
-from deva_ftio.guidance.ranking.sharpness import sharpness
 from deva_ftio.io.cache import Cache
 from deva_ftio.io.edits_file import EditsFile, MadeFor
 from deva_ftio.io.video import Video
@@ -31,8 +29,6 @@ if TYPE_CHECKING:
 
 Report = Callable[[Progress], None]
 
-_SHARP_DOUBTS = 3  # judging blur decodes frames, and the list is made again after each edit
-
 
 class Editor:
     """Applies lists of edits to one video. A list that is like the last one costs little."""
@@ -48,7 +44,6 @@ class Editor:
         self._video, self._proposals = video, proposals
         self._settings, self._cache = settings, results
         self._find_cuts = cache(partial(cuts_of, video, results))
-        self._sharpness_of = cache(lambda frame: sharpness(video.frames[frame]))
         geometry = edit_checks.geometry_of(video)
         self._replay = Replay(proposals.tracks, automatic, geometry, self._find_cuts)
 
@@ -78,12 +73,6 @@ class Editor:
         request = self._replay.request(edits, edit, self._propagate)
         drawing = request.marks.drawing
         return drawing.mask if drawing else preview(self._tracker, request)
-
-    def doubts(self, outcome: Outcome, count: int = 20) -> list[Doubt]:
-        """Where a correction of `outcome` should gain most, best first. It needs no network."""
-        doubts = doubts_in(outcome, self._find_cuts(), count)
-        first = [on_sharp_frame(doubt, self._sharpness_of) for doubt in doubts[:_SHARP_DOUBTS]]
-        return first + doubts[_SHARP_DOUBTS:]
 
     @cached_property
     def _tracker(self) -> "Tracker":

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from deva_ftio.guidance.doubt import doubts_in
 from deva_ftio.outputs.viewer.page import RunView
 from deva_ftio.outputs.viewer.view import Mark, VideoView
 from deva_ftio.pipeline.plan import Plan
@@ -10,13 +11,15 @@ from deva_ftio.scoring.results import Scores
 from deva_ftio.stages.methods import Method
 
 
-def video_view(work: VideoWork) -> VideoView:
+def video_view(work: VideoWork, *, for_marking: bool = False) -> VideoView:
+    """`for_marking` decodes a few frames, so as not to offer a blurred one as doubtful."""
     outcome, evaluation = work.outcome, work.evaluation
     edited = [
         Mark(frame, outcome.names.of(label))
         for label, one in outcome.edited.items()
         for frame in sorted(one.prompted)
     ]
+    doubts = doubts_in(outcome, evaluation.summary.cuts, work.video.frames if for_marking else None)
     return VideoView(
         name=work.video.name,
         frames=work.video.frames,
@@ -29,6 +32,7 @@ def video_view(work: VideoWork) -> VideoView:
         scores={str(method): scores for method, scores in evaluation.scores.items()},
         compared={str(method): other for method, other in work.compared.items()},
         edited=edited,
+        doubtful=[Mark(one.frame, outcome.names.of(one.label), one.reason) for one in doubts],
     )
 
 

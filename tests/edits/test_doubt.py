@@ -1,11 +1,12 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from deva_ftio.core.object_info import ObjectInfo
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.guidance.doubt import doubts_in, on_sharp_frame
+from deva_ftio.guidance.doubt import doubts_in
 from deva_ftio.stages.outcome import EditedObject, Finding, Outcome
 
 STRETCH = range(40, 46)
@@ -71,7 +72,9 @@ def test_a_frame_that_the_user_has_marked_is_not_offered_again():
 
 
 def test_a_blurred_frame_gives_way_to_a_sharp_neighbour():
-    doubt = doubts_in(with_rows_lost(25))[0]
-    moved = on_sharp_frame(doubt, lambda frame: 1 if frame == doubt.frame else 3)
-    assert abs(moved.frame - doubt.frame) == 1
-    assert on_sharp_frame(doubt, lambda frame: 3) == doubt
+    outcome = with_rows_lost(25)
+    pictures = np.random.default_rng(0).integers(0, 256, (60, 40, 100, 3), np.uint8)
+    frame = doubts_in(outcome)[0].frame
+    assert doubts_in(outcome, pictures=pictures)[0].frame == frame
+    pictures[frame] = cv2.GaussianBlur(pictures[frame], (0, 0), 4)
+    assert abs(doubts_in(outcome, pictures=pictures)[0].frame - frame) == 1

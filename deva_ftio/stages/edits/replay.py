@@ -1,6 +1,7 @@
 """Applying a list of edits in order, and again at little cost when the list grows or shrinks."""
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import takewhile
 
 from deva_ftio.core.edits import Add, Classify, Detach, Drop, Edit, Fix, Keep, Merge, Split, located
 from deva_ftio.core.tracks import Tracks
@@ -35,10 +36,11 @@ class Replay:
     def apply(self, edits: Sequence[Edit], propagate: Propagate) -> Outcome:
         if not edits:
             return self._start.automatic
-        if any(isinstance(edit, Add | Fix) for edit in edits[self._remembered(edits) :]):
+        new = edits[len(self._remembered(edits)) :]
+        if any(isinstance(edit, Add | Fix) for edit in new):
             self.check(edits)
         history = self._states(edits, propagate)
-        if self._remembered(edits) < len(edits):  # or else it is an undo, which a redo may follow
+        if new:  # or else it is an undo, which a redo may follow
             self._history = history
         state = history[-1][1]
         return outcome_of(state, self._painter.paint(state))
@@ -49,12 +51,13 @@ class Replay:
         with located(edit.where):
             return tracked.request_for(state, edit, self._geometry, self._find_cuts())
 
-    def _remembered(self, edits: Sequence[Edit]) -> int:
-        pairs = list(zip(edits, self._history, strict=False))
-        return next((i for i, (new, (old, _)) in enumerate(pairs) if new != old), len(pairs))
+    def _remembered(self, edits: Sequence[Edit]) -> list[tuple[Edit, State]]:
+        """The start of the history, for as long as `edits` agree with it."""
+        pairs = zip(edits, self._history, strict=False)
+        return [step for _, step in takewhile(lambda pair: pair[0] == pair[1][0], pairs)]
 
     def _states(self, edits: Sequence[Edit], propagate: Propagate) -> list[tuple[Edit, State]]:
-        history = self._history[: self._remembered(edits)]
+        history = self._remembered(edits)
         for edit in edits[len(history) :]:
             state = (history[-1][1] if history else self._start).copy()
             with located(edit.where):
