@@ -62,7 +62,7 @@ def test_labelling_takes_up_where_it_stopped(labelled, monkeypatch):
     video, scored = labelled[0], []
     measure = labelling._j_plus_f
     monkeypatch.setattr(OneShotSegmenter, "batch_size", 1)
-    monkeypatch.setattr(labelling, "_j_plus_f", lambda frame: scored.append(1) or measure(frame))
+    monkeypatch.setattr(labelling, "_j_plus_f", lambda *frame: scored.append(1) or measure(*frame))
     performance(video.annotated, video.segmenter, [(0,), (1,)])
     scored.clear()
     labels = performance(video.annotated, video.segmenter, [(0,), (1,), (2,)])

@@ -22,7 +22,7 @@ from deva_ftio.core.tracks import Tracks
 from deva_ftio.guidance.one_shot.segmenter import Logits, OneShotSegmenter, upsampled
 from deva_ftio.guidance.tensor_cache import fetch_tensors
 from deva_ftio.io.video import Video
-from deva_ftio.scoring.measures import frame_measures
+from deva_ftio.scoring.measures import Layer, measure
 
 Performance = NDArray[np.float64]  # [object, choice of frames]: mean J + F, from 0 to 2
 # The content of labels.json: by video and object id, a label for each frame.
@@ -59,14 +59,14 @@ def performance(
     frames, at_once = annotated.video.frames, segmenter.batch_size
     batches = [choices[first : first + at_once] for first in range(0, len(choices), at_once)]
 
-    def measure(truth: Tracks, batch: Sequence[Sequence[int]]) -> list[Tensor]:
+    def score(truth: Tracks, batch: Sequence[Sequence[int]]) -> list[Tensor]:
         annotations = [{index: truth[index] > 0 for index in choice} for choice in batch]
-        pairs = zip(segmenter.logits(frames, annotations), truth.maps, strict=True)
-        return [torch.tensor(list(map_ahead(_j_plus_f, pairs)), dtype=torch.float64).mean(0)]
+        by_frame = map(_j_plus_f, segmenter.logits(frames, annotations), truth.maps)
+        return [torch.from_numpy(np.array(list(by_frame))).mean(0)]
 
     def cached(truth: Tracks, batch: Sequence[Sequence[int]]) -> Tensor:
         key = frames.digest, truth.digest, batch, segmenter.fingerprint
-        return fetch_tensors(segmenter.cache, "labels", key, partial(measure, truth, batch))[0]
+        return fetch_tensors(segmenter.cache, "labels", key, partial(score, truth, batch))[0]
 
     work = list(product(annotated.objects.values(), batches))
     shown = tqdm(work, annotated.video.name, unit="batch", leave=False, disable=None)
@@ -89,8 +89,12 @@ def read_labels(path: Path, videos: Sequence[AnnotatedVideo]) -> dict[str, Perfo
     return labels
 
 
-def _j_plus_f(frame: tuple[Logits, LabelMap]) -> list[float]:
-    maps, truth = frame
-    masks = ((upsampled(logits, truth.shape) > 0).view(np.uint8) for logits in maps)
-    measures = (frame_measures(LabelMap.from_array(mask), truth, (2, 2)) for mask in masks)
-    return [float(j[1, 1] + f[1, 1]) for j, f in measures]
+def _j_plus_f(maps: Logits, truth: LabelMap) -> NDArray[np.float64]:
+    """For each prediction of one frame. The scorer takes them as if they were a video's frames."""
+
+    def mask_of(logits: Logits) -> LabelMap:
+        return LabelMap.from_array((upsampled(logits, truth.shape) > 0).view(np.uint8))
+
+    masks, labels = list(map_ahead(mask_of, maps)), np.arange(2)
+    j, f = measure([Layer(masks, labels)], [Layer([truth] * len(masks), labels)], (2, 2))
+    return (j.by_frame(labels) + f.by_frame(labels))[:, 1]
