@@ -26,8 +26,7 @@ from upstream_deva import STAND_IN_VALUE_DIM, run_upstream, stand_in_network
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.folders import folders_in
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.mask_folders import mask_for_every_frame
-from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.masks import read_masks
 from deva_ftio.io.video import Video
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva import adapter
@@ -119,7 +118,7 @@ def compare_outside_network(frames: Path, detections: Path, scratch: Path) -> No
             lambda: results.extend(run_hook(videos, settings, Hardware("cpu")))
         )
     for video, tracks in zip(videos, results, strict=True):
-        written = read_tracks(mask_for_every_frame(out / video.name, video.frames), tracks.shape)
+        written = read_masks(out / video.name, video.frames)
         if not all(map(np.array_equal, written, tracks)):
             raise SystemExit(f"The masks of {video.name} differ from upstream's.")
         print(f"{video.name}: {len(tracks)} frames, {tracks.count} objects, the same masks")

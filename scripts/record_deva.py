@@ -46,7 +46,7 @@ random = np.random.default_rng(0)
 def similar_frames(count: int) -> list[Labels]:
     """One row of segments whose edges, labels and presence vary a little from frame to frame."""
     edges = random.choice(np.arange(2, WIDTH, 2), 6, replace=False)
-    frames = []
+    frames: list[Labels] = []
     for _ in range(count):
         moved = np.sort(edges + random.choice([-2, 0, 0, 0, 2], len(edges)))
         labels = (random.permutation(7) + 1) * (random.random(7) > 0.2)

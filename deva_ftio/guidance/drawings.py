@@ -1,6 +1,7 @@
 """The masks that a user drew, and putting the segmented objects into an earlier result."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +12,11 @@ from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap, Mask
 from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.io.annotations import VOID_ID
+from deva_ftio.core.truth import Truth
+from deva_ftio.io.annotations import FolderAnnotations, read_annotation
 from deva_ftio.io.frames import Frames
-from deva_ftio.io.mask_folders import masks_by_frame
-from deva_ftio.io.masks import read_tracks
 
 AnnotatedMasks = Mapping[int, Mask]  # one object's mask on each frame where it is annotated
-
-_MOST_SHADES = 20  # a grey or RGB mask with more was drawn with a soft brush
 
 
 @dataclass(frozen=True)
@@ -51,19 +49,12 @@ class Drawing:
 
 def read_drawing(path: Path, frame: int | None, frames: Frames) -> Drawing:
     """One PNG for the input's frame number `frame`, or PNGs that are named as their frames."""
-    files = _files(path, frame, frames)
-    tracks = read_tracks(list(files.values()), frames.input_shape)
-    labels = np.argsort(tracks.source_ids)[1:]
-    if tracks.id_format == "palette" and len(labels) > 1:
-        labels = labels[tracks.source_ids[labels] != VOID_ID]
-    if not len(labels):
-        raise FtioError(f"{path} is empty; draw the object in white on black.")
-    if tracks.id_format != "palette" and len(labels) > _MOST_SHADES:
-        raise FtioError(
-            f"{path} has {len(labels)} colours, and each would be an object; "
-            "draw with a hard brush, one colour for each object, on black."
-        )
-    return Drawing(tracks.keep(labels), tuple(files))
+    if not path.is_dir():
+        index = _frame_index(path, frame, frames)
+        return Drawing(_objects(read_annotation({index: path}, frames.input_shape), path), (index,))
+    if frame is not None:
+        raise FtioError(f"{path} is a folder, whose masks name their frames; leave out frame=.")
+    return _read_folder(path, frames)
 
 
 def numbered(objects: Tracks, first_id: int) -> Tracks:
@@ -83,21 +74,43 @@ def put_into(result: Tracks, objects: Tracks) -> Tracks:
     return Tracks(map(LabelMap.from_array, frames), np.arange(max(result.count, objects.count) + 1))
 
 
-def _files(path: Path, frame: int | None, frames: Frames) -> dict[int, Path]:
-    if path.is_dir():
-        if frame is not None:
-            raise FtioError(f"{path} is a folder, whose masks name their frames; leave out frame=.")
-        if files := masks_by_frame(path, frames):
-            return files
-        raise FtioError(f"No mask in {path} is named as a frame, such as {frames.names[0]}.png.")
+def _read_folder(folder: Path, frames: Frames) -> Drawing:
+    """Drawings on frames that are not used are read too, so that no object is lost in silence."""
+    used, every_frame = frames.input_indices, copy(frames)
+    every_frame.input_indices = range(len(frames.input_names))
+    drawn = FolderAnnotations(folder).read(every_frame)
+    objects = _objects(drawn, folder)
+    by_number = dict(zip(drawn.frame_indices, objects.maps, strict=True))
+    maps = {used.index(number): runs for number, runs in by_number.items() if number in used}
+    kept = objects.with_maps(maps.values())
+    for number, runs in by_number.items():
+        if not kept.appearances[runs.regions.labels].all():
+            raise FtioError(
+                f"An object in {folder} is drawn only on frames that are not used, such as "
+                f"{frames.input_names[number]}; draw it on a frame {_described(used)}."
+            )
+    return Drawing(kept, tuple(maps))
+
+
+def _objects(drawn: Truth, path: Path) -> Tracks:
+    objects = drawn.object_tracks()
+    if not objects.count:
+        raise FtioError(f"{path} is empty; draw the object in white on black.")
+    if objects.count > MAX_OBJECTS:
+        raise FtioError(f"{path} has over {MAX_OBJECTS} colours; draw each object in one.")
+    return objects
+
+
+def _frame_index(file: Path, frame: int | None, frames: Frames) -> int:
     if frame is None:
-        if path.stem not in frames.names:
-            raise FtioError(f"{path} is not named as a frame; say which it shows with frame=.")
-        return {frames.names.index(path.stem): path}
+        if file.stem not in frames.input_names:
+            raise FtioError(f"{file} is not named as a frame; say which it shows with frame=.")
+        frame = frames.input_names.index(file.stem)
     used = frames.input_indices
     if frame not in used:
-        raise FtioError(
-            f"frame={frame} is not in the video; give one from {used[0]} to {used[-1]}"
-            + (f" in steps of {used.step}." if used.step > 1 else ".")
-        )
-    return {used.index(frame): path}
+        raise FtioError(f"Frame {frame} is not used; draw on a frame {_described(used)}.")
+    return used.index(frame)
+
+
+def _described(used: range) -> str:
+    return f"from {used[0]} to {used[-1]}" + (f" in steps of {used.step}" if used.step > 1 else "")

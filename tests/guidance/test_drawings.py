@@ -8,7 +8,8 @@ from deva_ftio.guidance.drawings import numbered, put_into, read_drawing
 from deva_ftio.io.frames import FolderFrames
 from deva_ftio.io.sampling import Sampling
 from deva_ftio.outputs.pngs import palette_png
-from tests.guidance.clips import SHAPE, moving_disc, write_clip
+from tests.guidance.clips import SHAPE, gaussian_blur, moving_disc, write_clip
+from tests.support import save_masks
 
 
 @pytest.fixture
@@ -24,6 +25,19 @@ def test_a_frame_is_given_by_its_number_in_the_input_or_by_name(tmp_path, frames
     assert read_drawing(truth, None, frames).frame_indices == (0, 1, 2)
 
 
+def test_an_object_drawn_only_on_a_skipped_frame_is_refused(tmp_path, frames):
+    (tmp_path / "truth/disc/00003.png").write_bytes(palette_png(2 * moving_disc(1)[1][0]))
+    with pytest.raises(FtioError, match="such as 00003; draw it on a frame from 0 to 4"):
+        read_drawing(tmp_path / "truth/disc", None, frames)
+
+
+def test_each_object_may_have_a_folder_of_its_own(tmp_path, frames):
+    for folder, frame in (("1", 4), ("2", 0)):
+        save_masks(tmp_path / "drawn" / folder, moving_disc(1)[1], f"{frame:05}.png")
+    objects = read_drawing(tmp_path / "drawn", None, frames).objects_in(range(3))
+    assert {label: list(masks) for label, masks in objects.items()} == {1: [2], 2: [0]}
+
+
 def test_objects_keep_the_order_of_their_ids_and_void_is_none(tmp_path, frames):
     ids = np.zeros(SHAPE, np.uint8)
     ids[0, :3] = 9, 255, 4
@@ -35,7 +49,7 @@ def test_objects_keep_the_order_of_their_ids_and_void_is_none(tmp_path, frames):
     ("mask", "frame", "message"),
     [
         (np.zeros(SHAPE), 0, "is empty"),
-        (np.indices(SHAPE)[0], 0, "hard brush"),
+        (gaussian_blur(255 * moving_disc(1)[1][0]), 0, "soft"),
         (np.ones((5, 5)), 0, "at the size of the frames"),
         (np.ones(SHAPE), 3, "from 0 to 4 in steps of 2"),
         (np.ones(SHAPE), None, "with frame="),

@@ -87,7 +87,7 @@ def _overridden(settings: Any, overrides: Overrides) -> Any:
 
 
 def _flattened(nested: Overrides, prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         is_group = isinstance(value, Mapping)
         flat |= _flattened(value, f"{prefix}{key}.") if is_group else {prefix + key: value}
