@@ -41,7 +41,7 @@ def _defaults(settings: RunSettings) -> dict[str, Any]:
 
 
 def _flat(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         name = prefix + key
         flat |= _flat(value, f"{name}.") if isinstance(value, dict) else {name: value}

@@ -1,6 +1,6 @@
 """A video's objects, lanes and scores as JSON for `static/video.js`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -49,7 +49,7 @@ def describe(view: VideoView, step: int) -> Json:
 
 def _spans(
     maps: Sequence[LabelMap], names: Sequence[str | None]
-) -> Mapping[str | None, list[tuple[int, int]]]:
+) -> dict[str | None, list[tuple[int, int]]]:
     """By name, the stretches of frames that hold the object, as start and stop."""
     present = [runs.regions.labels.astype(np.int64) for runs in maps]
     # With a spare frame between labels, consecutive keys are consecutive frames of one object.
