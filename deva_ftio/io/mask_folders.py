@@ -72,8 +72,12 @@ def _wrappers(base: Entry) -> Iterator[Entry]:
 
 
 def _splits(base: Entry) -> list[Entry]:
-    is_large = any(islice(base.iterdir(), _MOST_SPLITS, None))
-    return [] if is_large else list(folders_in(base))
+    """None if `base` holds videos' masks itself, since the folders beside those are no splits."""
+    if any(islice(base.iterdir(), _MOST_SPLITS, None)):
+        return []
+    folders: list[Entry] = list(folders_in(base))
+    holds_videos = any(one.name in WRAPPERS or files_in(one, {".png"}) for one in folders)
+    return [] if holds_videos else folders
 
 
 def _holds_masks(folder: Entry, other_videos: Collection[str]) -> bool:

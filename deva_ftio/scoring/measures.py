@@ -35,7 +35,8 @@ class Layer(NamedTuple):
 class _FrameMeasure(NamedTuple):
     has_proposal: Mask
     has_object: Mask
-    pairs: Labels  # places in a flattened [proposal, object] table
+    proposals: Labels  # with `objects`, the pairs that meet
+    objects: Labels
     values: Values
 
 
@@ -47,25 +48,24 @@ class Measure:
     """
 
     def __init__(self, frames: Sequence[_FrameMeasure]) -> None:
-        has_proposal, has_object, pairs, values = zip(*frames, strict=True)
-        self.has_proposal, self.has_object = np.array(has_proposal), np.array(has_object)
-        self._frames = np.repeat(np.arange(len(frames)), list(map(len, pairs)))
-        self._proposals, self._objects = np.divmod(np.concatenate(pairs), len(has_object[0]))
-        self._values = np.concatenate(values)
+        self._frames = frames
+        self.has_proposal = np.array([frame.has_proposal for frame in frames])
+        self.has_object = np.array([frame.has_object for frame in frames])
 
     def means(self, counted: Mask) -> Values:
         """`[proposal, object]`: the mean over the frames that are `counted[frame, object]`."""
-        from_absence = np.float32(~self.has_proposal).T @ np.float32(counted & ~self.has_object)
-        sums = np.asarray(from_absence, np.float64)
-        values = self._values * counted[self._frames, self._objects]
-        np.add.at(sums, (self._proposals, self._objects), values)
+        lacks_proposal, lacks_object = ~self.has_proposal, counted & ~self.has_object
+        sums = (lacks_proposal.T.astype(np.float32) @ lacks_object).astype(np.float64)
+        for frame, is_counted in zip(self._frames, counted, strict=True):
+            sums[frame.proposals, frame.objects] += frame.values * is_counted[frame.objects]
         return sums / np.maximum(counted.sum(axis=0), 1)
 
     def by_frame(self, partners: Labels) -> Values:
         """`[frame, object]`: the value of each object with the proposal `partners[object]`."""
         table = (~self.has_proposal[:, partners] & ~self.has_object).astype(np.float64)
-        matched = partners[self._objects] == self._proposals
-        table[self._frames[matched], self._objects[matched]] = self._values[matched]
+        for frame, row in zip(self._frames, table, strict=True):
+            matched = partners[frame.objects] == frame.proposals
+            row[frame.objects[matched]] = frame.values[matched]
         return table
 
 
@@ -113,9 +113,10 @@ def _region_similarity(
     table = shared.reshape(size)
     # Each pixel was counted once for each layer of the other side.
     our_areas, their_areas = table.sum(axis=1) / len(theirs), table.sum(axis=0) / len(ours)
-    pairs, proposals, objects = _meeting(table)
-    union = our_areas[proposals] + their_areas[objects] - shared[pairs]
-    return _FrameMeasure(our_areas > 0, their_areas > 0, pairs, shared[pairs] / union)
+    proposals, objects = _meeting(table)
+    common = table[proposals, objects]
+    values = common / (our_areas[proposals] + their_areas[objects] - common)
+    return _FrameMeasure(our_areas > 0, their_areas > 0, proposals, objects, values)
 
 
 def _boundary_accuracy(
@@ -129,11 +130,11 @@ def _boundary_accuracy(
     ours = roughly_near(ours, theirs, radius, shape)
     precise = count_near(ours, theirs, radius, size)
     recalled = count_near(theirs, ours, radius, size[::-1])
-    pairs, proposals, objects = _meeting(precise)
+    proposals, objects = _meeting(precise)
     precision = precise[proposals, objects] / our_lengths[proposals]
     recall = recalled[objects, proposals] / their_lengths[objects]
     values = 2 * precision * recall / (precision + recall)
-    return _FrameMeasure(our_lengths > 0, their_lengths > 0, pairs, values)
+    return _FrameMeasure(our_lengths > 0, their_lengths > 0, proposals, objects, values)
 
 
 def _boundary(layers: list[Runs], shape: Shape) -> Boundary:
@@ -141,10 +142,10 @@ def _boundary(layers: list[Runs], shape: Shape) -> Boundary:
     return Boundary(*map(np.concatenate, zip(*boundaries, strict=True)))
 
 
-def _meeting(table: np.ndarray) -> tuple[Labels, Labels, Labels]:
-    """The entries above 0, but for row and column 0: their flat places, rows and columns."""
+def _meeting(table: np.ndarray) -> tuple[Labels, Labels]:
+    """The rows and columns of the entries above 0, but for row and column 0."""
     is_met = table > 0
     is_met[0] = is_met[:, 0] = False
-    pairs = np.flatnonzero(is_met)
-    rows, columns = np.divmod(pairs, table.shape[1])
-    return pairs, rows, columns
+    rows, columns = np.divmod(np.flatnonzero(is_met), table.shape[1])
+    index_type = np.min_scalar_type(max(table.shape))
+    return rows.astype(index_type), columns.astype(index_type)

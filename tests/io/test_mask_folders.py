@@ -102,6 +102,8 @@ def test_the_layouts_of_other_trackers(tmp_path, folder):
     [
         ("ab", None, ["a/00000", "B_/00000"], "."),
         ("ab", None, ["00000"], "."),
+        ("ab", None, ["a/00000", "old/b/00000"], "."),
+        ("ab", None, ["masks/a/00000", "proposals/b/00000"], "."),
         ("a", None, ["b/00000", "c/00000"], "."),
         (["1", "2"], ("1",), ["2/00000"], "."),
         ("ab", ("a",), ["b/00000"], "b"),
