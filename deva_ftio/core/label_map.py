@@ -100,6 +100,10 @@ class LabelMap:
         """The same runs, each with another label."""
         return LabelMap(self.shape, self.lengths, labels)
 
+    def areas(self, size: int) -> Labels:
+        """The pixels of each label from 0 to `size` − 1."""
+        return np.bincount(self.labels, self.lengths, size).astype(np.int32)
+
     def starts(self) -> Labels:
         """Where each run begins in the flattened frame."""
         return self.lengths.cumsum(dtype=np.int64) - self.lengths

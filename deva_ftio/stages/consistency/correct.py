@@ -45,19 +45,24 @@ def missing_region(pair: Pair, settings: ConsistencySettings) -> Patch | None:
 
 def clean(region: Mask, least: float, radius: int) -> Mask:
     """Fill small holes, and keep whole the components that are neither small nor thin."""
-    padded = cv2.copyMakeBorder(region.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    count, gaps = cv2.connectedComponents(padded ^ 1, connectivity=4)
-    if count > 2:  # more than the region itself and the outside
+    padded = cv2.copyMakeBorder(region.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT).view(bool)
+    count, gaps = _components(~padded, connectivity=4)
+    if count > 2:  # there are holes, besides the region itself and the outside
         runs = LabelMap.from_array(gaps)
-        is_filled = np.bincount(runs.labels, runs.lengths) < least
+        is_filled = runs.areas(count) < least
         is_filled[0], is_filled[gaps[0, 0]] = True, False
-        padded = runs.with_labels(is_filled.take(runs.labels).view(np.uint8)).to_array()
-    count, components = cv2.connectedComponents(padded, connectivity=8)
+        padded = is_filled.take(runs.labels).repeat(runs.lengths).reshape(runs.shape)
+    count, components = _components(padded, connectivity=8)
     disk = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
     runs, is_kept = LabelMap.from_array(components), np.zeros(count, bool)
-    is_kept[components[cv2.erode(padded, disk).view(bool)]] = True
-    is_kept &= np.bincount(runs.labels, runs.lengths) >= least
+    is_kept[components[cv2.erode(padded.view(np.uint8), disk).view(bool)]] = True
+    is_kept &= runs.areas(count) >= least
     return is_kept.take(runs.labels).repeat(runs.lengths).reshape(runs.shape)[1:-1, 1:-1]
+
+
+def _components(mask: Mask, connectivity: int) -> tuple[int, Labels]:
+    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
+    return count, np.asarray(labels, np.int32)
 
 
 def absorb(addition: Addition, region: Patch, proposals: LabelMap, cover: float) -> Addition:

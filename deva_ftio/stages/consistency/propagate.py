@@ -100,8 +100,7 @@ class _Repairer:
     ) -> None:
         self._maps, self._proposals, self._frames = maps, proposals, frames
         self._settings, self._memo = settings, memo
-        areas = [np.bincount(runs.labels, runs.lengths, count + 1) for runs in maps]
-        self._areas = np.array(areas, np.int32)
+        self._areas = np.array([runs.areas(count + 1) for runs in maps])
         self._areas[:, 0] = 0
         self._totals = correct.Totals((self._areas > 0).sum(axis=0), self._areas.sum(axis=0))
         self._travelled = np.zeros_like(self._areas)  # frames that a mask's repair has come
@@ -221,9 +220,9 @@ class _Repairer:
         if not isinstance(outcome, Addition):
             self._left_alone[place] = Finding(*place, outcome)
             return
-        target.runs = runs = target.runs.painted(*outcome.pixels, label)
+        target.runs = target.runs.painted(*outcome.pixels, label)
         before = int(target.areas[label])
-        target.areas[1:] = np.bincount(runs.labels, runs.lengths, len(target.areas))[1:]
+        target.areas[1:] = target.runs.areas(len(target.areas))[1:]
         self._travelled[target.index, label] = self._travelled[donor.index, label] + 1
         self._left_alone.pop(place, None)
         added = int(target.areas[label]) - before

@@ -37,7 +37,7 @@ def backfill(
     carried: dict[int, _CarriedMask] = {}
     following: set[int] = set()
     for index in reversed(range(len(maps))):
-        present = set(np.unique(maps[index].labels).tolist())
+        present = set(maps[index].regions.labels.tolist())
         carried = {
             label: carried.get(label) or _CarriedMask.of(label, tracks.maps[index + 1])
             for label in labels
@@ -109,18 +109,16 @@ def _drawn(
     settings: LinkingSettings,
 ) -> tuple[LabelMap, dict[int, _CarriedMask]]:
     """The frame with the masks drawn into it, and those that found room."""
-    tracked = runs.to_array()
-    frame = tracked.copy()
-    going_on = {}
+    drawn, going_on = runs, {}
     for label, one in carried.items():
         box, mask = one.placed(runs.shape)
-        if settings.resume and _resumes(label, tracked[box][mask], runs, index, groups, settings):
+        if settings.resume and _resumes(label, runs.crop(box)[mask], runs, index, groups, settings):
             continue
-        is_free = mask & (frame[box] == 0)
-        if is_free.sum() > settings.min_visible * mask.sum():
+        is_free = mask & (drawn.crop(box) == 0)
+        if np.count_nonzero(is_free) > settings.min_visible * np.count_nonzero(mask):
             going_on[label] = one
-            frame[box][is_free] = label
-    return LabelMap.from_array(frame) if going_on and settings.backfill else runs, going_on
+            drawn = drawn.painted(box, is_free, label)
+    return drawn if settings.backfill else runs, going_on
 
 
 def _resumes(

@@ -83,9 +83,7 @@ def _redrawn(
     saliency = ranking.saliency(groups.tracklets, measured.shape, settings)
     best = sorted(saliency, key=lambda group: -saliency[group])[: settings.mended_objects]
     table, to_seal = groups.table(), best if settings.seal else []
-    maps = list(
-        map_ahead(lambda one: parts.sealed(one, table, to_seal).relabel(table), tracks.maps)
-    )
+    maps = list(map_ahead(lambda one: parts.sealed(one, table, to_seal), tracks.maps))
     for label, mount, frame in riders:
         rider = splits.Rider(groups.group_of(label), groups.group_of(mount), frame)
         if rider.label != rider.mount and rider.label in best and rider.mount in best:

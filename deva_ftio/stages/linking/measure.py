@@ -66,8 +66,8 @@ def measure(tracks: Tracks, pictures: Pictures, cuts: Collection[int] = ()) -> M
         if next_index == index:
             return _Frame(measure_frame(labels, None), [], None)
         motion = estimate_motion(grey, next_grey)
-        new = np.setdiff1d(tracks.maps[index + 1].labels, tracks.maps[index].labels)
-        onsets = _onsets(new[new > 0], index + 1, labels, next_labels, motion)
+        old, now = (tracks.maps[t].regions.labels.tolist() for t in (index, next_index))
+        onsets = _onsets(sorted(set(now).difference(old)), next_index, labels, next_labels, motion)
         return _Frame(measure_frame(labels, motion), onsets, motion.coarse)
 
     # The last frame of a shot is paired with itself, and has no motion.
@@ -86,12 +86,16 @@ def measure(tracks: Tracks, pictures: Pictures, cuts: Collection[int] = ()) -> M
     )
 
 
-def _onsets(new: Labels, frame: int, before: Labels, after: Labels, motion: Motion) -> list[Onset]:
-    if not len(new):
+def _onsets(
+    new: list[int], frame: int, before: Labels, after: Labels, motion: Motion
+) -> list[Onset]:
+    if not new:
         return []
-    arrivals = look_up(after.astype(np.float32), motion.destinations).astype(after.dtype).ravel()
-    pixels = np.flatnonzero(np.isin(arrivals, new))
-    places, base = new.searchsorted(arrivals[pixels]), int(before.max()) + 1
+    numbers = np.zeros(max(new[-1], int(after.max())) + 1, np.float32)
+    numbers[new] = np.arange(1, len(new) + 1)
+    arrivals = look_up(numbers.take(after), motion.destinations).ravel()
+    (pixels,) = (arrivals > 0).nonzero()
+    places, base = arrivals[pixels].astype(np.int64) - 1, int(before.max()) + 1
     codes, counts = np.unique(places * base + before.ravel()[pixels], return_counts=True)
     areas = np.bincount(places)
     matched = _matched(places, *(grey.ravel()[pixels] for grey in motion.greys))
@@ -99,7 +103,7 @@ def _onsets(new: Labels, frame: int, before: Labels, after: Labels, motion: Moti
     for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
         place, old = divmod(code, base)
         shares[place][old] = count / int(areas[place])
-    return [Onset(int(new[place]), frame, shares[place], int(matched[place])) for place in shares]
+    return [Onset(new[place], frame, shares[place], int(matched[place])) for place in shares]
 
 
 def _matched(places: Labels, before: Grey, after: Grey) -> np.ndarray:

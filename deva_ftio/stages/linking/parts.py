@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 import cv2
 import numpy as np
 
-from deva_ftio.core.boxes import box_around
+from deva_ftio.core.boxes import Patch, box_around, shifted
 from deva_ftio.core.label_map import LabelMap, Labels
 from deva_ftio.core.names import name_of
 from deva_ftio.core.tracks import Tracks
@@ -32,31 +32,43 @@ def join_touching(
 ) -> None:
     """Join groups to larger neighbours that they move with, smallest first, until none is left."""
     tracklets = groups.tracklets
+    refused: set[tuple[int, int, float]] = set()
     while True:
         before = len(tracklets)
         for part in sorted(tracklets, key=lambda group: tracklets[group].volume):
-            if part in tracklets:
-                _join_to_a_neighbour(groups, part, settings, may_join)
+            for whole in _larger_neighbours(groups, part, settings) if part in tracklets else ():
+                # A pair is looked at again only when one of the two has grown.
+                attempt = part, whole, tracklets[part].volume + tracklets[whole].volume
+                if attempt not in refused and _try_to_join(groups, part, whole, settings, may_join):
+                    break
+                refused.add(attempt)
         if len(tracklets) == before:
             return
 
 
-def _join_to_a_neighbour(
-    groups: Groups, part: int, settings: LinkingSettings, may_join: Callable[[int, int], bool]
-) -> None:
+def _larger_neighbours(groups: Groups, part: int, settings: LinkingSettings) -> list[int]:
     tracklet = groups.tracklets[part]
-    for whole in groups.neighbours(part, settings.min_touching * tracklet.frame_count):
-        if groups.tracklets[whole].volume < tracklet.volume or groups.are_distinct(part, whole):
-            continue
-        pair = groups.features(part, whole)
-        if pair and (rule := _rule(pair, settings)) and may_join(part, whole):
-            reason = (
-                f"{name_of(part)} has {pair.size:.0%} of the area of {name_of(whole)}, "
-                f"touches it in {pair.touching:.0%} of its frames "
-                f"and moves with it (relative velocity {pair.relative_velocity:.2f})."
-            )
-            groups.join(part, whole, rule, reason)
-            return
+    touching = groups.neighbours(part, settings.min_touching * tracklet.frame_count)
+    return [whole for whole in touching if groups.tracklets[whole].volume >= tracklet.volume]
+
+
+def _try_to_join(
+    groups: Groups,
+    part: int,
+    whole: int,
+    settings: LinkingSettings,
+    may_join: Callable[[int, int], bool],
+) -> bool:
+    pair = None if groups.are_distinct(part, whole) else groups.features(part, whole)
+    if not (pair and (rule := _rule(pair, settings)) and may_join(part, whole)):
+        return False
+    reason = (
+        f"{name_of(part)} has {pair.size:.0%} of the area of {name_of(whole)}, "
+        f"touches it in {pair.touching:.0%} of its frames "
+        f"and moves with it (relative velocity {pair.relative_velocity:.2f})."
+    )
+    groups.join(part, whole, rule, reason)
+    return True
 
 
 def _rule(pair: PairFeatures, settings: LinkingSettings) -> str | None:
@@ -102,25 +114,24 @@ def _stacks(pair: PairFeatures, settings: LinkingSettings) -> bool:
 
 
 def sealed(runs: LabelMap, table: Labels, groups: Collection[int]) -> LabelMap:
-    """`runs`, with each narrow gap between two members of one of `groups` given to the group.
+    """`runs` labelled by group, with the narrow gaps between the members of `groups` closed.
 
     `table` holds each label's group. Gaps within one track's mask are the tracker's, and stay.
     """
-    labels = runs.regions.labels
+    labels, joined = runs.regions.labels, runs.relabel(table)
     owners, counts = np.unique(table[labels], return_counts=True)
-    in_pieces = [group for group in owners[counts > 1].tolist() if group in groups]
-    if not in_pieces:
-        return runs
     side = 2 * max(1, round(_SEAL_REACH / reference_scale(runs.shape))) + 1
     window = np.ones((side, side), np.uint8)
-    frame = runs.to_array()
-    for group in in_pieces:
+    for group in owners[counts > 1].tolist():
+        if group not in groups:
+            continue
         members = labels[table[labels] == group]
-        box = box_around(runs, members)
-        numbers = (members.searchsorted(runs.labels) % 255 + 1).astype(np.uint8)
-        pieces = runs.with_labels(numbers * (table.take(runs.labels) == group)).crop(box)
+        box, numbers = box_around(runs, members), np.zeros(members[-1] + np.intp(2), np.uint8)
+        numbers[members] = np.arange(len(members)) % 255 + 1
+        pieces = runs.with_labels(numbers.take(runs.labels, mode="clip")).crop(box)
         # Negation reverses the order of 1 to 255 and leaves 0, so this finds the lowest nearby.
         highest, lowest = cv2.dilate(pieces, window), -cv2.dilate(-pieces, window)
-        is_gap = (frame[box] == 0) & (cv2.erode(highest, window) > 0)
-        frame[box][is_gap & (highest != lowest)] = group
-    return LabelMap.from_array(frame)
+        is_gap = (joined.crop(box) == 0) & (cv2.erode(highest, window) > 0) & (highest != lowest)
+        if gap := Patch.around(is_gap):
+            joined = joined.painted(shifted(gap.box, box[1].start, box[0].start), gap.mask, group)
+    return joined

@@ -21,7 +21,7 @@ class FrameMeasures(NamedTuple):
 
 def measure_frame(labels: Labels, motion: Motion | None) -> FrameMeasures:
     runs = LabelMap.from_array(labels)
-    present = np.union1d(runs.labels, 0)
+    present = np.unique(np.append(runs.labels, np.int32(0)))
     places, count = present.searchsorted(runs.labels), len(present)
     rows = np.zeros((count, len(Column)), np.float32)
     for column, values in _sums_of_runs(runs, motion).items():

@@ -17,6 +17,15 @@ class Chunk(NamedTuple):
     frames: Labels  # rising
     rows: Rows
 
+    @property
+    def span(self) -> range:
+        return range(self.frames.item(0), self.frames.item(-1) + 1)
+
+    def at(self, frames: Labels) -> tuple[Rows, Mask]:
+        places = self.frames.searchsorted(frames)
+        is_present = self.frames.take(places, mode="clip") == frames
+        return self.rows.take(places, axis=0, mode="clip") * is_present[:, None], is_present
+
 
 @dataclass(frozen=True)
 class Series:
@@ -49,17 +58,16 @@ class Series:
     @property
     def span(self) -> range:
         """From the first frame to the last."""
-        first = min(chunk.frames[0] for chunk in self.chunks)
-        return range(first, max(chunk.frames[-1] for chunk in self.chunks) + 1)
+        spans = [chunk.span for chunk in self.chunks]
+        return range(min(span.start for span in spans), max(span.stop for span in spans))
 
     def at(self, frames: Labels) -> tuple[Rows, Mask]:
-        """The row of each of `frames`, and whether there is one."""
-        rows = np.zeros((len(frames), len(self.totals)), np.float32)
-        is_present = np.zeros(len(frames), bool)
-        for chunk in self.chunks:
-            places = chunk.frames.searchsorted(frames)
-            is_here = chunk.frames.take(places, mode="clip") == frames
-            rows[is_here] += chunk.rows[places[is_here]]
+        """The row of each of the rising `frames`, and whether there is one."""
+        first, last = frames.item(0), frames.item(-1)
+        near = [one for one in self.chunks if one.span.start <= last and first < one.span.stop]
+        (rows, is_present), *others = (chunk.at(frames) for chunk in near or self.chunks[:1])
+        for more, is_here in others:
+            rows += more
             is_present |= is_here
         return rows, is_present
 
