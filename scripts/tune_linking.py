@@ -16,8 +16,7 @@ from deva_ftio.core.tracks import Tracks
 from deva_ftio.core.truth import Truth
 from deva_ftio.io.dataset_settings import Davis17Val
 from deva_ftio.io.davis import open_davis
-from deva_ftio.io.mask_folders import mask_for_every_frame
-from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.masks import read_masks
 from deva_ftio.io.video import Video
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.stages.linking.link import link_measured
@@ -41,8 +40,7 @@ class Case:
     """One video with one set of proposals, measured once for all settings."""
 
     def __init__(self, video: Video, truth: Truth, proposals: Path) -> None:
-        files = mask_for_every_frame(proposals / video.name, video.frames)
-        self.tracks, self.truth = read_tracks(files, video.frames.shape), truth
+        self.tracks, self.truth = read_masks(proposals / video.name, video.frames), truth
         self.frames, self.measured = video.frames, measure(self.tracks, video.frames)
         self.scores: dict[str, list[float]] = {}
 
