@@ -5,6 +5,7 @@ are left would pass for the whole video. Each check raises `EOFError` with the r
 """
 
 import os
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +13,7 @@ from typing import BinaryIO
 CUT_OFF = "it is cut off"
 DAMAGED = "it is damaged"
 
+_BLOCK = 1 << 20  # bytes
 _EBML_HEADER, _SEGMENT, _CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
 # The ids that RFC 9559 allows directly inside a Segment or a Cluster.
 _MATROSKA_IDS = {_EBML_HEADER, _SEGMENT, _CLUSTER, 0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1C53BB6B}
@@ -65,6 +67,20 @@ def _check_matroska(reader: _Reader) -> None:
             reader.require(size)
             if element == _SEGMENT:
                 after_segment = reader.remaining - size
+            else:
+                _check_checksum(reader, size)
+
+
+def _check_checksum(reader: _Reader, size: int) -> None:
+    """FFmpeg begins each Cluster of an .mkv with the CRC-32 of the rest."""
+    start = reader.stream.tell()
+    if size >= 6 and reader.read(2) == b"\xbf\x84":
+        expected, found = int.from_bytes(reader.read(4), "little"), 0
+        for done in range(6, size, _BLOCK):
+            found = zlib.crc32(reader.read(min(_BLOCK, size - done)), found)
+        if found != expected:
+            raise EOFError(DAMAGED)
+    reader.stream.seek(start)
 
 
 def _variable_integer(reader: _Reader) -> tuple[int, int]:

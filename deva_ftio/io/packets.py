@@ -104,7 +104,7 @@ def _loses_frames(packets: Packets, number: int) -> bool:
 def decode_from(file: Path, packets: Packets, first: int) -> Iterator[av.VideoFrame]:
     """The frames from packet `first` on. Each frame's `pts` is the number of its packet."""
     # Seeking is rough in some formats, so aim earlier and earlier. The start never fails.
-    for target in dict.fromkeys(max(first - back, 0) for back in (0, 16, 256, first)):
+    for target in dict.fromkeys(max(first - back, 0) for back in (0, 8, 64, 512, first)):
         with open_video(file) as (container, stream):
             numbered = _packets_near(container, stream, packets, target)
             head = next((pair for pair in numbered if pair[0] >= first), None)

@@ -165,7 +165,8 @@ def _explained(file: Path) -> Iterator[None]:
     try:
         yield
     except (av.FFmpegError, EOFError) as error:
-        reason = getattr(error, "strerror", error)
+        is_invalid = isinstance(error, av.InvalidDataError)
+        reason = "it is damaged, or no video" if is_invalid else getattr(error, "strerror", error)
         raise FtioError(
             f"{file} cannot be read as a video ({reason}); copy or export it again, "
             "or save what is left of it with `ffmpeg -i FILE repaired.mp4`."

@@ -130,6 +130,9 @@ def test_digests_that_stored_proposals_rest_on(tmp_path):
 
     ramp = np.arange(8)
     assert digest("plain", (30 * ramp).astype("u1")) == "885b730025436ec6d32bce8ab53df23c"
-    assert digest("picked", (30 * ramp).astype("u1"), size=1, stride=2, start=0.01) == "740f79cc3ece95027ac629b769cc724b"
+    assert (
+        digest("picked", (30 * ramp).astype("u1"), size=1, stride=2, start=0.01)
+        == "740f79cc3ece95027ac629b769cc724b"
+    )
     assert digest("wide", (9000 * ramp).astype(">u2")) == "0fea6504de0fdc62490287a0ef776cd4"
     assert digest("narrow", (7000 + ramp).astype(">u2")) != "312399c8681a20772b51dee44e4129b5"

@@ -10,7 +10,7 @@ from PIL import Image
 
 from deva_ftio import FtioError
 from deva_ftio.core.digests import digest_of, digest_of_files
-from deva_ftio.io import decoder
+from deva_ftio.io import decoder, packets
 from deva_ftio.io.sampling import Sampling
 from deva_ftio.io.video_files import FileFrames
 from tests.clips import SHAPE, difference, extracted, ffmpeg, numbered, numbers_of
@@ -58,6 +58,37 @@ def test_whole_files_are_read_and_broken_ones_refused(tmp_path, name):
         path.write_bytes(content)
         with pytest.raises(FtioError, match=f"{name} cannot be read"):
             list(FileFrames(path))
+
+
+def damaged_in_frame_20(path, damage):
+    listed = packets.list_packets(encode(path, numbered(30), bf="0", sc_threshold="0"))
+    with path.open("r+b") as file:
+        file.seek(listed.offsets[20] + listed.sizes[20] // 4)
+        file.write(damage)
+    return path
+
+
+def test_damage_that_the_decoder_conceals(tmp_path):
+    path = damaged_in_frame_20(tmp_path / "a.mp4", b"\0\0\1\x0c")  # ends the picture's data
+    assert numbers_of(FileFrames(path, Sampling(end=0.4))) == list(range(10))
+    with pytest.raises(FtioError, match="damaged at frame 20"):
+        list(FileFrames(path))
+
+
+def test_damage_that_only_a_checksum_shows(tmp_path):
+    with pytest.raises(FtioError, match="it is damaged"):
+        len(FileFrames(damaged_in_frame_20(tmp_path / "a.mkv", b"ab")))
+
+
+@pytest.mark.parametrize(("name", "header"), [("a.ts", 0), ("b.avi", 8)])
+def test_whole_frames_that_are_lost_are_noticed_without_decoding(tmp_path, name, header):
+    path = encode(tmp_path / name, numbered(30), bf="0", sc_threshold="0")
+    content = bytearray(path.read_bytes())
+    first, stop = packets.list_packets(path).offsets[[13, 16]] - header
+    content[first:stop] = bytes(int(stop - first))
+    path.write_bytes(content)
+    with pytest.raises(FtioError, match="damaged"):
+        len(FileFrames(path))
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.gif"])
@@ -161,20 +192,20 @@ def test_a_smaller_stream_stored_first_is_not_the_video(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.flv", "a.mpg", "a.wmv", "a.gif"])
-def test_reading_backwards_decodes_each_frame_a_few_times_at_most(tmp_path, monkeypatch, name):
-    path, decoded, decode_from = encode(tmp_path / name, numbered(120)), [], decoder.decode_from
+def test_reading_backwards_does_not_start_over_again_and_again(tmp_path, monkeypatch, name):
+    path, passed, packets_near = encode(tmp_path / name, numbered(160)), [], packets._packets_near
 
     def counted(*arguments):
-        for frame in decode_from(*arguments):
-            decoded.append(frame.pts)
-            yield frame
+        for number, packet in packets_near(*arguments):
+            passed.append(number)
+            yield number, packet
 
-    monkeypatch.setattr(decoder, "decode_from", counted)
+    monkeypatch.setattr(packets, "_packets_near", counted)
     monkeypatch.setattr(decoder, "_RECENT_FRAMES", 12)
     monkeypatch.setattr(decoder, "_LONG_STRETCH", 30)
-    frames, order = FileFrames(path), list(range(119, -1, -1))
+    frames, order = FileFrames(path), list(range(159, 80, -1))
     assert numbers_of(frames[index] for index in order) == order
-    assert len(decoded) <= 2 * 120
+    assert passed.count(20) <= 3  # to index the file, and twice if it has only one key frame
 
 
 def test_reading_forwards_again_writes_no_temporary_file(tmp_path, monkeypatch):
