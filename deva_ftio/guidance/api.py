@@ -85,16 +85,16 @@ def rank_frames(
 
     Examples
     --------
-    Of four frames, only the third is sharp:
+    Of four frames, only the second is sharp:
 
     >>> import numpy as np
     >>> from scipy.ndimage import gaussian_filter
     >>> from deva_ftio import RankingSettings, rank_frames
     >>> sharp = np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8)
     >>> blurred = gaussian_filter(sharp, (2, 2, 0))
-    >>> guidance = rank_frames([blurred, blurred, sharp, blurred], RankingSettings(k=1))
+    >>> guidance = rank_frames([blurred, sharp, blurred, blurred], RankingSettings(k=1))
     >>> guidance.best, guidance.together
-    (2, (2,))
+    (1, (1,))
     """
     tracks = masks if masks is None or isinstance(masks, Tracks) else Tracks.from_frames(masks)
     pictures = as_pictures(pictures, tracks)
