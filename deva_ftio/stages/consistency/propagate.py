@@ -24,7 +24,7 @@ from deva_ftio.stages.consistency.settings import ConsistencySettings
 Verdict = Literal["corrected", "occlusion", "zoom", "leak", "minor"]
 
 _MOST_THREADS = 4  # more would only wait for the one that repairs
-_PROPAGATION_AHEAD = 3  # frames; a correction that has begun to travel usually goes on
+_PROPAGATION_AHEAD = 2  # frames; a correction that has begun to travel usually goes on
 
 
 @dataclass(frozen=True)
@@ -131,15 +131,21 @@ class _Repairer:
         """Repair each of `targets` that is waiting, and yield those that change."""
         step, ahead = targets.step, self._frames.lookahead
         for place, target in enumerate(targets):
-            for soon in targets[place and place + ahead - 1 : place + ahead] if ahead else ():
-                if soon in waiting and any(self._flagged(soon - step, soon, shot)):
-                    self._frames.prefetch_flow(soon, soon - step)
+            for soon in targets[place + ahead : place + ahead + 1] if ahead else ():
+                if soon in waiting:
+                    self._prefetch_flagged(soon - step, soon, shot)
             if target in waiting:
                 waiting.remove(target)
                 if corrected := self._repair_frame(target - step, target, shot):
                     following = targets[place + 1 :][: min(ahead, _PROPAGATION_AHEAD)]
                     self._prefetch_propagation(corrected, target, following)
                     yield target
+
+    def _prefetch_flagged(self, donor: int, target: int, shot: range) -> None:
+        areas, places = self._areas[shot.start : shot.stop], (shot.index(donor), shot.index(target))
+        flagged = self._flagged(donor, target, shot)
+        if not all(detect.is_spike(areas[:, label], *places) for label in flagged):
+            self._frames.prefetch_flow(target, donor)
 
     def _prefetch_propagation(self, labels: list[int], donor: int, following: range) -> None:
         for target in following:
