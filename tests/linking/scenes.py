@@ -1,5 +1,6 @@
 """Small clips of textured sprites on textured ground."""
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -23,6 +24,7 @@ class Sprite(NamedTuple):
     since: int = 0  # the first frame in which it is visible
 
 
+@cache
 def texture(seed, shape, brightness):
     grain = cv2.GaussianBlur(np.random.default_rng(seed).normal(0, 1, shape), (0, 0), 2)
     return np.clip(brightness + 35 * grain / grain.std(), 0, 255).astype(np.uint8)
@@ -30,7 +32,7 @@ def texture(seed, shape, brightness):
 
 def draw(*sprites, frames=FRAMES, pan=0, plain_ground=False):
     """Pictures and ids. The ground moves `pan` pixels a frame leftwards."""
-    ground = texture(0, (SHAPE[0], SHAPE[1] + pan * frames), 90)
+    ground = texture(0, (SHAPE[0], SHAPE[1] + pan * frames), 90).copy()
     if plain_ground:
         ground[60:180] = 90
     greys = np.array([ground[:, pan * t :][:, : SHAPE[1]] for t in range(frames)])

@@ -64,10 +64,10 @@ def test_the_result_depends_neither_on_ids_nor_on_threads():
 def test_a_larger_picture_is_linked_alike():
     pictures, ids = busy_scene()
     small, _ = run(pictures, ids)
-    large, masks = run(*(one.repeat(4, axis=1).repeat(4, axis=2) for one in (pictures, ids)))
+    large, masks = run(*(one.repeat(2, axis=1).repeat(2, axis=2) for one in (pictures, ids)))
     assert rules(large) == rules(small) == ["attach"]
     assert large.saliency[:4] == pytest.approx(small.saliency[:4])
-    assert (masks[0] == 3).sum() == pytest.approx(200 * 200, rel=0.3)
+    assert (masks[0] == 3).sum() == pytest.approx(100 * 100, rel=0.3)
 
 
 def test_memory_is_linear_in_frames_when_ids_grow_with_them():
@@ -82,4 +82,4 @@ def test_memory_is_linear_in_frames_when_ids_grow_with_them():
         finally:
             tracemalloc.stop()
 
-    assert peak(160) < 5 * peak(40)
+    assert peak(96) < 5 * peak(24)

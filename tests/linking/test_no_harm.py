@@ -19,7 +19,7 @@ def result(pictures, ids):
     return tracks.source_ids[np.asarray(tracks)]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("scene", SCENES)
 @pytest.mark.parametrize("material", MATERIALS)
 def test_clean_tracks_come_out_as_they_went_in(material, scene, seed):

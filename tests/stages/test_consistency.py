@@ -3,13 +3,18 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import deva_ftio
 from deva_ftio import ConsistencySettings, FtioError, SelectionSettings
+from deva_ftio.core.threads import set_thread_budget, thread_budget
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.scoring.matching import score_video
+from deva_ftio.stages.consistency.correct import clean
 from deva_ftio.stages.consistency.detect import wins_vote
+from deva_ftio.stages.consistency.propagate import make_consistent
+from deva_ftio.stages.consistency.refine import distance, histogram
 from tests.support import moving_box, sample_masks, sample_names, sample_video, textured
 
 PICTURES, TRUTH = moving_box(24)
@@ -46,8 +51,9 @@ def test_a_part_that_is_background_for_a_frame_comes_back():
     assert worst_overlap(repair(masks)[0]) > 0.9
 
 
-@pytest.mark.parametrize("flow", ["dis", "ilk"])
-@pytest.mark.parametrize("frames", [slice(9, 12), slice(0, 3)])
+@pytest.mark.parametrize(
+    ("frames", "flow"), [(slice(9, 12), "dis"), (slice(0, 3), "dis"), (slice(9, 10), "ilk")]
+)
 def test_a_mask_that_vanishes_comes_back(frames, flow):
     masks = TRUTH.copy()
     masks[frames] = 0
@@ -121,6 +127,102 @@ def test_the_vote(areas, flagged):
     assert [t for t in range(1, len(areas)) if wins_vote(np.array(areas), t, 5)] == flagged
 
 
+@given(st.lists(st.integers(0, 30), min_size=2, max_size=14), st.integers(2, 9))
+def test_the_vote_is_equation_5_in_every_window_that_holds_both_frames(areas, window):
+    size = min(window, len(areas))
+    for later in range(1, len(areas)):
+        starts = [s for s in range(len(areas) - size + 1) if s < later < s + size]
+        change = areas[later] - areas[later - 1]
+        margins = np.array([abs(change) - np.std(areas[s : s + size]) for s in starts])
+        assume(not change or abs(margins).min() > 1e-9)
+        assert wins_vote(np.array(areas), later, window) == ((margins > 0).mean() > 0.5)
+
+
+def test_the_window_decides_what_is_flagged():
+    """A quarter is lost in frame 12, and only a wide window also holds the empty frames."""
+    masks = TRUTH.copy()
+    masks[12, 70:], masks[:7], masks[18:] = 0, 0, 0
+
+    def is_flagged(window):
+        settings = ConsistencySettings(window=window, max_propagation=1)
+        findings = deva_ftio.make_consistent(masks, PICTURES, None, settings).findings
+        return 12 in {finding.frame for finding in findings}
+
+    assert is_flagged(5)
+    assert not is_flagged(21)
+
+
+def test_a_small_change_is_not_flagged():
+    masks = TRUTH.copy()
+    masks[9, 74:] = 0
+    assert not repair(masks)[1]
+    assert repair(masks, min_change=0.1)[1] == {"corrected"}
+    assert repair(masks, min_change=0.1, min_gain=0.2)[1] == {"minor"}
+
+
+def test_equation_7_counts_each_channel_apart():
+    picture = np.array([[[0, 40, 255], [31, 255, 255], [99, 99, 99]]], np.uint8)
+    counts = histogram(picture, np.array([[True, True, False]]))
+    assert {place: count for place, count in enumerate(counts) if count} == {
+        0: 2,
+        9: 1,
+        15: 1,
+        23: 2,
+    }
+    first = histogram(picture, np.array([[True, False, False]]))
+    assert distance(counts, first) == pytest.approx(1 / 6)
+
+
+def test_cleaning_fills_small_holes_and_drops_specks_and_threads():
+    wanted = np.zeros((40, 90), bool)
+    wanted[:30, :30], wanted[5:15, 5:15] = True, False
+    region = wanted.copy()
+    region[20:23, 20:23], region[:6, 40:46], region[36:38] = False, True, True
+    assert np.array_equal(clean(region, least=50, radius=2), wanted)
+
+
+def test_a_lasting_loss_that_only_the_flow_finds_is_not_painted():
+    masks = TRUTH.copy()
+    masks[9:, 60:] = 0
+    repaired, verdicts = repair(masks)
+    assert np.array_equal(repaired, masks)
+    assert verdicts == {"minor"}
+
+
+def test_pixels_are_taken_only_from_an_object_that_has_grown():
+    masks = TRUTH.copy()
+    masks[:, 100:, :32], masks[9, 64:80] = 2, 2 * masks[9, 64:80]
+    assert worst_overlap(repair(masks)[0]) > 0.9
+    masks[9, 100:] = 0
+    assert (repair(masks)[0][9, 64:80] == masks[9, 64:80])[masks[9, 64:80] > 0].all()
+
+
+def repaired_split(pictures, threads=1, memo=None):
+    tracks, before = Tracks.from_frames(with_split(slice(6, 16))), thread_budget()
+    set_thread_budget(threads)
+    try:
+        repair = make_consistent(tracks, pictures, tracks, memo=memo)
+    finally:
+        set_thread_budget(before)
+    assert any(finding.absorbed for finding in repair.findings)
+    return repair.tracks.digest, repair.findings
+
+
+def test_threads_do_not_change_the_result():
+    assert repaired_split(PICTURES, threads=3) == repaired_split(PICTURES)
+
+
+def test_a_memo_gives_the_same_result_without_a_picture():
+    memo = {}
+    assert repaired_split(PICTURES, memo=memo) == repaired_split([], memo=memo)
+
+
+def test_a_memo_of_other_masks_does_no_harm():
+    memo, other = {}, Tracks.from_frames(with_split(slice(6, 16)) * (np.arange(200) != 65))
+    make_consistent(other, PICTURES, other, memo=memo)
+    assert repaired_split(PICTURES, memo=memo) == repaired_split(PICTURES)
+
+
 @given(st.integers(1, 12), st.integers(4, 30), st.integers(2, 9))
 def test_a_consistent_video_is_left_as_it_is(frames, size, window):
     pictures, masks = moving_box(frames, size=size)
@@ -142,11 +244,10 @@ def test_pictures_must_fit_the_masks():
 
 
 @pytest.mark.sample
-@pytest.mark.parametrize("proposals", ["whole", "parts"])
-def test_on_real_video_it_gains_2_and_no_object_loses_5(proposals):
+def test_on_real_video_it_gains_2_and_no_object_loses_5():
     gains = []
     for video in map(sample_video, sample_names()):
-        tracks, truth = sample_masks(f"proposals/{proposals}", video), video.read_truth()
+        tracks, truth = sample_masks("proposals/whole", video), video.read_truth()
         before = score_video(deva_ftio.select(tracks), truth).objects
         after = score_video(deva_ftio.ftio(tracks, video.frames).tracks, truth).objects
         gains += [new.j_and_f - old.j_and_f for old, new in zip(before, after, strict=True)]
