@@ -13,7 +13,7 @@ from deva_ftio.io.folders import Entry
 from deva_ftio.io.frames import Frames
 from deva_ftio.io.mask_files import VOID_ID
 from deva_ftio.io.mask_names import require_masks
-from deva_ftio.io.masks import MaskFolder, read_tracks
+from deva_ftio.io.masks import Background, MaskFolder, read_tracks
 from deva_ftio.io.object_masks import Masks
 
 _RGB_VOID = 0xC0E0E0  # the colour of 255 in DAVIS's palette
@@ -30,11 +30,13 @@ class FolderAnnotations:
 
     folder: Entry
     davis_rules: bool = False
+    is_benchmark: bool = False
 
     def read(self, frames: Frames) -> Truth:
         folder = self._open(frames)
         indices = folder.frame_indices
-        masks = folder.read(indices, keep_overlaps=True, needs_background=not self.davis_rules)
+        background: Background = "known" if self.davis_rules or self.is_benchmark else "needed"
+        masks = folder.read(indices, keep_overlaps=True, background=background)
         if self.davis_rules:
             return _by_davis_rules(masks.tracks, self.folder)
         if not folder.objects:
@@ -67,7 +69,7 @@ class BenchmarkAnnotations:
     object_frames: Mapping[int, range] = field(default_factory=dict)  # numbers, if listed by id
 
     def read(self, frames: Frames) -> Truth:
-        truth = FolderAnnotations(self.folder).read(frames)
+        truth = FolderAnnotations(self.folder, is_benchmark=True).read(frames)
         places = {name: index for index, name in enumerate(frames.names)}
         wanted = places if self.frame_names is None else self.frame_names
         rule = "give a split whose truth is public, or run with score=false"
@@ -92,7 +94,7 @@ class BenchmarkAnnotations:
 
 def read_annotation(files: Mapping[int, Entry], shape: Shape | None = None) -> Truth:
     """Single files, by the index of their frame."""
-    tracks = read_tracks(list(files.values()), shape, needs_background=True)
+    tracks = read_tracks(list(files.values()), shape, background="needed")
     return _every_id(tracks, tuple(files))
 
 

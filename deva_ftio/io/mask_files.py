@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -81,27 +82,17 @@ def _runs(image: Image.Image, layout: str, pixel_type: str) -> LabelMap:
 
 
 def _long_ids(image: Image.Image, data: bytes) -> LabelMap:
+    """Four bytes a pixel are a long id once the top byte is cleared."""
     # Kornia decodes in 60 % of Pillow's time, but it holds the GIL, so many threads prefer Pillow.
     if thread_budget() > 2 or data[_BIT_DEPTH] != 8:
         runs = _runs(image, "RGBX", "<u4")
-        return LabelMap(runs.shape, runs.lengths, runs.labels & 0xFFFFFF)
-    import kornia_rs
+    else:
+        import kornia_rs
 
-    shape = image.height, image.width
-    return _runs_of_rgb(np.asarray(kornia_rs.io.decode_image_png_u8(data, shape, "rgb")))
-
-
-def _runs_of_rgb(pixels: NDArray[np.uint8]) -> LabelMap:
-    height, width, _ = pixels.shape
-    flat = pixels.ravel()
-    differs = np.empty(flat.size, bool)
-    np.not_equal(flat[3:], flat[:-3], out=differs[3:])
-    differs[:3] = differs[:: 3 * width] = True
-    starts = np.flatnonzero(differs) // 3
-    starts = starts[np.append(True, starts[1:] != starts[:-1])]
-    red, green, blue = (flat[channel:].take(3 * starts).astype(np.uint32) for channel in range(3))
-    lengths = np.diff(starts, append=height * width).astype(np.uint16)
-    return LabelMap((height, width), lengths, red | green << 8 | blue << 16)
+        rgb = kornia_rs.io.decode_image_png_u8(data, (image.height, image.width), "rgb")
+        padded = cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2RGBA)
+        runs = LabelMap.from_array(padded.view("<u4")[..., 0])
+    return LabelMap(runs.shape, runs.lengths, runs.labels & 0xFFFFFF)
 
 
 def _with_palette(file: Entry, image: Image.Image) -> MaskFile:

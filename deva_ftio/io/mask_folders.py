@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.io.folders import IMAGE_SUFFIXES, Entry, composed, files_in, folders_in
@@ -100,10 +99,6 @@ def _only(folders: list[Entry], name: str) -> Entry:
             "name the folder that you mean, after unpacking it if it is in a zip."
         )
     return folders[0]
-
-
-def folder_of_video(root: Any, name: str, is_only_video: bool = False) -> Any:
-    return find_lone_folder(root, name, ()) if is_only_video else find_folder(root, name)
 
 
 def mask_for_every_frame(folder: Entry, frames: Frames) -> list[Entry]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,10 @@ from deva_ftio.io.mask_checks import background_error, surrounding_id
 from deva_ftio.io.mask_files import MaskFile, read_mask
 from deva_ftio.io.mask_names import masks_by_frame, require_masks
 from deva_ftio.io.object_masks import Masks, ids_of_objects, read_objects
+
+# Proposals and results may cover the whole frame, but truth and drawings need a background.
+# On a benchmark it is known to be 0, and a wall or a road around everything may be an object.
+Background = Literal["optional", "needed", "known"]
 
 _BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
 
@@ -56,15 +61,19 @@ class MaskFolder:
         return [(list(files), digest_of_files(files.values())) for files in layers]
 
     def read(
-        self, indices: Sequence[int], *, keep_overlaps: bool = False, needs_background: bool = False
+        self,
+        indices: Sequence[int],
+        *,
+        keep_overlaps: bool = False,
+        background: Background = "optional",
     ) -> Masks:
         self.require(indices)
         shape = self._frames.input_shape
         if not self.objects:
             files = [self.files[index] for index in indices]
-            return Masks(read_tracks(files, shape, needs_background=needs_background), {})
+            return Masks(read_tracks(files, shape, background=background), {})
         by_frame = ({id_: one[t] for id_, one in self.objects.items() if t in one} for t in indices)
-        return read_objects(by_frame, shape, keep_overlaps)
+        return read_objects(by_frame, shape, keep_overlaps, may_be_inverted=background != "known")
 
 
 def read_masks(folder: Entry, frames: Frames) -> Tracks:
@@ -73,14 +82,15 @@ def read_masks(folder: Entry, frames: Frames) -> Tracks:
 
 
 def read_tracks(
-    files: Sequence[Entry], shape: Shape | None, *, needs_background: bool = False
+    files: Sequence[Entry], shape: Shape | None, *, background: Background = "optional"
 ) -> Tracks:
-    """Read a file for each frame. Unless it `needs_background`, ids may cover the whole frame."""
+    """Read a file for each frame."""
     meaning = _Meaning()
     masks = map_ahead(partial(read_mask, shape=shape), files)
     numbered = Tracks.from_frames(map(meaning.check, masks))
     tracks = Tracks(numbered.maps, numbered.source_ids, meaning.id_format())
-    meaning.check_background(tracks, needs_background)
+    if background != "known":
+        meaning.check_background(tracks, needs_background=background == "needed")
     return tracks
 
 

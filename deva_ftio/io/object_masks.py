@@ -13,7 +13,7 @@ from deva_ftio.core.threads import map_ahead
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.folders import Entry
 from deva_ftio.io.mask_checks import background_error, surrounding_id
-from deva_ftio.io.mask_files import read_mask
+from deva_ftio.io.mask_files import MaskFile, read_mask
 from deva_ftio.io.mask_folders import object_number
 
 
@@ -37,7 +37,13 @@ def ids_of_objects(folders: Sequence[str], known: Mapping[str, int]) -> dict[str
     return {name: number + (0 in numbers.values()) for name, number in numbers.items()}
 
 
-def read_objects(by_frame: Iterator[dict[int, Entry]], shape: Shape, keep_overlaps: bool) -> Masks:
+def read_objects(
+    by_frame: Iterator[dict[int, Entry]],
+    shape: Shape,
+    keep_overlaps: bool,
+    *,
+    may_be_inverted: bool,
+) -> Masks:
     """Read each frame's files, which are by id. Without `keep_overlaps`, what is hidden is lost."""
     hidden: list[dict[int, LabelMap]] = []
     inverted: list[Entry | None] = []
@@ -50,7 +56,7 @@ def read_objects(by_frame: Iterator[dict[int, Entry]], shape: Shape, keep_overla
 
     numbered = Tracks.from_frames(frames())
     tracks = Tracks(numbered.maps, numbered.source_ids)
-    if 2 * len(files := list(filter(None, inverted))) > len(tracks):
+    if may_be_inverted and 2 * len(files := list(filter(None, inverted))) > len(tracks):
         raise background_error(files[0])
     overlapped = {}
     for id_ in set().union(*hidden):
@@ -69,7 +75,8 @@ class _Stack(NamedTuple):
 
 
 def _stack(files: Mapping[int, Entry], shape: Shape) -> _Stack:
-    masks = {id_: _one_object(file, shape) for id_, file in files.items()}
+    read = {id_: read_mask(file, shape) for id_, file in files.items()}
+    masks = {id_: _one_object(mask) for id_, mask in read.items()}
     areas = {id_: int(runs.lengths @ runs.labels.astype(int)) for id_, runs in masks.items()}
     frame = np.zeros(shape, np.min_scalar_type(max(files, default=0)))
     for id_ in sorted(filter(areas.get, masks), key=lambda id_: -areas[id_]):
@@ -78,19 +85,22 @@ def _stack(files: Mapping[int, Entry], shape: Shape) -> _Stack:
     ids = LabelMap.from_array(frame)
     shown = dict(zip(ids.regions.labels.tolist(), ids.regions.areas.tolist(), strict=True))
     hidden = {id_: runs for id_, runs in masks.items() if shown.get(id_, 0) < areas[id_]}
-    is_inverted = all(3 * area > frame.size for area in areas.values()) and any(
-        area < frame.size for area in areas.values()
-    )
-    is_inverted = is_inverted and all(surrounding_id([runs]) for runs in masks.values())
+    is_inverted = bool(read) and all(map(_looks_inverted, read.values()))
     return _Stack(ids, hidden, next(iter(files.values())) if is_inverted else None)
 
 
-def _one_object(file: Entry, shape: Shape) -> LabelMap:
-    runs = read_mask(file, shape).ids
+def _looks_inverted(mask: MaskFile) -> bool:
+    runs = mask.ids
+    covered = runs.lengths[runs.labels != 0].sum() / (runs.shape[0] * runs.shape[1])
+    return mask.palette is None and 1 / 3 < covered < 1 and bool(surrounding_id([runs]))
+
+
+def _one_object(mask: MaskFile) -> LabelMap:
+    runs = mask.ids
     values = runs.labels[runs.labels != 0]
     if len(values) and values.min() != values.max():
         raise FtioError(
-            f"{file} has several values, but lies in a folder for one object; "
+            f"{mask.file} has several values, but lies in a folder for one object; "
             "save it in black and white, or give the folder that holds this video's masks."
         )
-    return LabelMap(shape, runs.lengths, (runs.labels != 0).view(np.uint8))
+    return LabelMap(runs.shape, runs.lengths, (runs.labels != 0).view(np.uint8))

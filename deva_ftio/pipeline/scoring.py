@@ -17,7 +17,7 @@ from deva_ftio.io.datasets import open_dataset
 from deva_ftio.io.folders import Entry
 from deva_ftio.io.mask_files import VOID_ID
 from deva_ftio.io.mask_names import require_masks
-from deva_ftio.io.masks import MaskFolder
+from deva_ftio.io.masks import Background, MaskFolder
 from deva_ftio.io.video import Dataset, Video, folders_of
 from deva_ftio.io.zips import folder_or_zip
 from deva_ftio.outputs.folder import open_out
@@ -102,7 +102,8 @@ class _VideoScorer:
         )
         if self.is_benchmark:
             _require_every_object(masks, truth, self.task, video)
-        tracks, overlapped = masks.read(indices, keep_overlaps=True)
+        background: Background = "known" if self.is_benchmark and masks.objects else "optional"
+        tracks, overlapped = masks.read(indices, keep_overlaps=True, background=background)
         tracks = with_plain_ids(tracks)
         if self.is_davis:
             self._check_davis_ids(tracks.source_ids[1:].tolist(), truth, folder)

@@ -69,10 +69,10 @@ def score_source_ids(
     else:
         partners[1:] = _same_ids(proposal_ids, j.has_proposal.any(axis=0)[1:-1], object_ids)
         counted = _from_entry(counted, j, partners) if truth.counts_from_entry else counted
-        order = np.flatnonzero(counted[:, 1:].any(axis=0)) + 1
+        order = np.arange(1, size[1])
     tables, ids = (j.by_frame(partners), f.by_frame(partners)), [*proposal_ids, None]
     scores = []
-    for place, one in enumerate(order, 1):
+    for place, one in enumerate(order[counted.any(axis=0)[order]], 1):
         region, boundary = (Statistics.of(table[counted[:, one], one]) for table in tables)
         proposal = ids[partners[one] - 1]
         scores.append(ObjectScore(name, object_ids[one - 1], proposal, region, boundary, place))

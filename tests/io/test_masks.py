@@ -196,7 +196,8 @@ def test_dense_ids_are_not_taken_for_shades(tmp_path, frames, read, kind):
 
 
 def test_a_palette_says_that_a_large_object_is_one(tmp_path, frames):
-    assert same_objects(as_truth(save_masks(tmp_path, 1 - BOX), frames), 1 - BOX)
+    assert same_objects(as_truth(save_masks(tmp_path / "a", 1 - BOX), frames), 1 - BOX)
+    assert same_objects(as_truth(save_masks(tmp_path / "b/1", 1 - BOX).parent, frames), 1 - BOX)
 
 
 def banded(first, second, band):

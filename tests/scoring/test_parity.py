@@ -4,6 +4,7 @@ import shutil
 from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from deva_ftio import FtioError
@@ -11,7 +12,7 @@ from deva_ftio.io.dataset_settings import Davis17Val, Lvos, Mose, OwnVideos, Sav
 from deva_ftio.outputs.scores import by_name
 from deva_ftio.pipeline.scoring import ScoreSettings, score_results
 from tests.scoring import benchmarks
-from tests.support import SAMPLE, read_json
+from tests.support import SAMPLE, read_json, save_frames
 
 REFERENCES = read_json(Path(__file__).with_name("references.json"))
 
@@ -87,6 +88,13 @@ def test_lvos_needs_its_meta_file(root):
     (root / "valid/valid_meta.json").unlink()
     with pytest.raises(FtioError, match=r"valid_meta\.json is missing"):
         score(root, Lvos(root))
+
+
+def test_in_sav_an_object_may_surround_everything(root):
+    wall = np.pad(np.zeros((4, 4), np.uint8), 8, constant_values=255)
+    for folder in ("JPEGImages_24fps/a", "Annotations_6fps/a/000", "results/a/000"):
+        save_frames(root / folder, [wall] * 3, "{:05}.png")
+    assert score(root, Sav(root)).scores[0].j_and_f == 100
 
 
 def test_sav_needs_the_masks_of_every_object(root):

@@ -126,6 +126,10 @@ def test_a_missing_object_folder_shifts_no_id(score):
     assert score(apart(_001=MASKS == 2, _004=BOX), FROM_ZERO, SEMI) == 50
 
 
+def test_an_object_that_is_gone_after_the_first_frame_is_not_scored(score):
+    assert score(flat(MASKS), flat(np.concatenate([MASKS[:1], BOX[1:]])), SEMI) == 100
+
+
 def test_frames_before_an_object_enters_earn_nothing(score):
     assert score(flat(BOX), flat(np.concatenate([BOX[:5], MASKS[5:]])), SEMI) == 50
 
@@ -133,6 +137,12 @@ def test_frames_before_an_object_enters_earn_nothing(score):
 @pytest.mark.parametrize("result", [np.uint8([0, 2, 1])[MASKS], np.uint8([0, 3, 4])[MASKS]])
 def test_the_semi_supervised_task_matches_nothing(score, result):
     assert score(flat(result), flat(MASKS), SEMI) == 0
+
+
+@pytest.mark.parametrize("task", ["unsupervised", SEMI])
+def test_truth_without_an_object_gives_no_score(score, task):
+    with pytest.raises(FtioError, match="holds no object"):
+        score(flat(MASKS), flat(0 * MASKS), task)
 
 
 def test_shades_are_not_scored_against_ids(score):
