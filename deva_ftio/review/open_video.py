@@ -141,7 +141,7 @@ class OpenVideo:
         # Only what follows from the outcome is left to be computed again.
         edited.proposals, edited.automatic = work.proposals, work.automatic
         edited.truth, edited.compared, edited.outcome = work.truth, work.compared, outcome
-        return Assets(video_view(edited), _LONG_SIDE, version=next(_versions))
+        return Assets(video_view(edited, for_marking=True), _LONG_SIDE, version=next(_versions))
 
 
 def _next_stop(applied: tuple[Edit, ...], wanted: tuple[Edit, ...]) -> tuple[Edit, ...]:

@@ -153,7 +153,7 @@ def _notices(opened: OpenedRun) -> list[str]:
     if opened.is_snapshot:
         notices.append(
             "The run's masks are edited as they are, without its source and method. The objects "
-            "keep their ids but have new names."
+            "keep their ids but may have new names."
         )
     if given and given != own and own.exists():
         notices.append(f"The run applied {given}, but this page shows and saves {own}.")

@@ -25,9 +25,9 @@ def proposals():
     return masks
 
 
-def small_run(folder, *overrides):
+def small_run(folder, *overrides, masks=None):
     save_frames(folder / VIDEO, [textured(SHAPE, 0)] * FRAMES)
-    save_masks(folder / "proposals", proposals())
+    save_masks(folder / "proposals", proposals() if masks is None else masks)
     return run_with(
         str(folder / VIDEO),
         "source=masks",

@@ -104,7 +104,7 @@ def test_exact_edits_need_no_torch_and_are_saved_as_they_replay(tmp_path, open_p
         page.press("m")
         page.click_pixel(*CENTRES["p3"])
         settled(page, 3)
-        page.click("Merge with…")
+        page.click("Merge…")
         page["#actions"].get_by_role("button", name="p4").click()
         settled(page, 4)
         page["#actions"].get_by_role("button", name="p4").click()
@@ -209,6 +209,18 @@ def test_a_fix_can_be_painted(tmp_path, open_page, tracker):
     assert [painted[y, x] for x, y in ((85, 15), (75, 90), (65, 15))] == [True, True, False]
     assert np.array_equal(masks == 2, [painted] * FRAMES)
     assert (out / edits_in(out)[0]["fix"]["mask"]).is_file()
+
+
+def test_it_leads_to_the_frame_that_needs_a_fix(tmp_path, open_page, no_torch):
+    masks = proposals()
+    masks[3, 20:, 60:90] = 0
+    with served(small_run(tmp_path, masks=masks)) as address:
+        page = opened(open_page, address)
+        page.click("Next doubtful frame")
+        page.shows(frame=3)
+        page.expect("#object h2").to_have_text("p2")
+        page.expect("#notes").to_contain_text("Doubtful here")
+        assert page[".lane[data-name=p2] .doubtful"].count() == 1
 
 
 @pytest.mark.sam2

@@ -70,10 +70,10 @@ class Assets:
     def _plain_jpeg(self, index: int) -> bytes | None:
         """The frame's own file if it will do, which spares decoding it.
 
-        Tags can turn a picture or tell where it was taken, so a file with any is not copied.
+        Tags can tell who took a picture and where, so a file with any is not copied.
         """
         frames = self.view.frames
-        if frames.input_shape != self.shape or not (file := frames.image_file(index)):
+        if frames.input_shape != self.shape or not (file := frames.plain_file(index)):
             return None
         with open_image(file) as (image, data):
             is_plain = image.format == "JPEG" and not {"exif", "xmp"} & image.info.keys()

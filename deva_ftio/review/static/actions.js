@@ -40,7 +40,7 @@ function actionsOf({ video, selected, frame }) {
   return {
     d: [title, () => applyEdit(edit)],
     f: ["Fix here", object.kept && (() => beginDraft(selected))],
-    m: ["Merge with…", !edit.detach && (() => update({ merging: selected, draft: null }))],
+    m: ["Merge…", !edit.detach && (() => update({ merging: selected, draft: null }))],
     s: ["Split here", object.kept && isInside && split],
   };
 }

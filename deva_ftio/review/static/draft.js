@@ -4,11 +4,13 @@
 // pixel. A mark is a `point`, an `exclude` or a `box`, in the input's pixels, or a brush `stroke`.
 
 import { applyEdit, ask } from "review/server";
+import { byId } from "viewer/dom";
 import { expand, unpack } from "viewer/masks";
 import { run, state, update } from "viewer/state";
 
 export function beginDraft(object) {
   if (run.trackerLacks.length) return update({ problem: run.trackerLacks.join("\n") });
+  byId("viewport").scrollIntoView({ block: "nearest" });
   const draft = { object, frame: state.frame, marks: [], mask: null };
   update({ draft, tool: "point", selected: object, merging: null, view: "result", playing: false });
 }

@@ -33,7 +33,8 @@ async function accept(status) {
     Object.assign(run, await ask("summary"));
     showRun();
   }
-  if (JSON.stringify(status) !== JSON.stringify(state.status)) update({ status });
+  const isNews = JSON.stringify(status) !== JSON.stringify(state.status);
+  if (isNews && status.video === state.video.name) update({ status });
 }
 
 /** Requests go one at a time, so that a late answer never replaces a newer one. */

@@ -6,6 +6,7 @@ import { goTo, state, watch } from "viewer/state";
 const PAGE = 300; // rows; a long video can have many thousands
 
 let checkboxOf = null;
+let count = PAGE;
 
 /** Select the object, on a frame and in a view that show it. */
 function reveal({ name, kept }) {
@@ -32,7 +33,7 @@ function columnsOf(video) {
   return columns.filter(([, , key]) => !key || video.objects.some((one) => one[key]));
 }
 
-function showTable({ video }, count = PAGE) {
+function showTable({ video }) {
   const words = byId("search").value.toLowerCase().trim();
   const found = video.objects.filter((one) =>
     `${video.titleOf(one.name)} ${one.reason}`.toLowerCase().includes(words),
@@ -42,6 +43,7 @@ function showTable({ video }, count = PAGE) {
     const cells = columns.map(([, cellOf]) => cellOf(object));
     return Object.assign(row(cells), { className: object.kept ? "kept" : "dim" });
   };
+  const focused = byId("proposals").querySelector("input:focus")?.ariaLabel;
   fill(
     byId("proposals"),
     element(
@@ -54,10 +56,20 @@ function showTable({ video }, count = PAGE) {
     ),
     element("tbody", {}, found.slice(0, count).map(rowOf)),
   );
+  byId("proposals").querySelector(`[aria-label="${focused}"]`)?.focus({ preventScroll: true });
+  showCounts(video, found);
+}
+
+function showMore() {
+  count *= 2;
+  showTable(state);
+}
+
+function showCounts(video, found) {
   Object.assign(byId("more"), {
     hidden: found.length <= count,
     textContent: `Show more (${found.length - count} left)`,
-    onclick: () => showTable(state, 2 * count),
+    onclick: showMore,
   });
   const total = counted(video.objects.length, "proposal");
   byId("proposal-count").textContent = `${video.kept.length} kept of ${total}`;

@@ -85,7 +85,7 @@ export async function openVideo(name, changes = () => ({ frame: 0, selected: nul
   } catch (error) {
     if (request === latestRequest) update({ problem: error.message, playing: false });
   }
-  document.body.ariaBusy = request !== latestRequest;
+  if (request === latestRequest) document.body.ariaBusy = false;
 }
 
 /** Load the video on screen again, at the same place, unless another is on its way. */
