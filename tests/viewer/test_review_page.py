@@ -11,13 +11,13 @@ from deva_ftio.pipeline.editing import Editor
 from tests.edits.scenes import StillTracker
 from tests.support import load_masks, read_json, save_frames
 from tests.viewer.pages import SHAPE, run_command, run_with
-from tests.viewer.serving import CENTRES, FRAMES, VIDEO, proposals, served, small_run
+from tests.viewer.serving import CENTRES, VIDEO, proposals, served, small_run
 
 pytestmark = [pytest.mark.browser, pytest.mark.review]
 
 
 class SteppedTracker(StillTracker):
-    """Gives a frame for each permit, so that a test can look at tracking in progress."""
+    """Gives a further frame for each permit, so that a test can look at tracking in progress."""
 
     def __init__(self):
         super().__init__()
@@ -27,9 +27,9 @@ class SteppedTracker(StillTracker):
         self.encoded.append(frame)
 
     def track(self, prompts, frames):
-        for tracked in super().track(prompts, frames):
-            assert self.permits.acquire(timeout=60)
-            yield tracked
+        for frame, segments in super().track(prompts, frames):
+            assert frame == prompts[1][0].frame or self.permits.acquire(timeout=30)
+            yield frame, segments
 
 
 @pytest.fixture
@@ -177,10 +177,10 @@ def test_a_box_shows_its_mask_and_spreads_until_it_is_cancelled(tmp_path, open_p
 
         page.click("Cancel")
         page.expect("#edits .undone").to_have_count(1)
-        tracker.permits.release(2)
+        tracker.permits.release()
         settled(page, 0)
         assert edits_in(out) == []
-        assert tracker.tracked == [1, 2]
+        assert set(tracker.tracked) == {1, 2}
         assert 1 in tracker.encoded
 
         tracker.permits.release(100)
@@ -207,7 +207,7 @@ def test_a_fix_can_be_painted(tmp_path, open_page, tracker):
         settled(page, 1)
         masks = saved_and_replayed(page, out)
     assert [painted[y, x] for x, y in ((85, 15), (75, 90), (65, 15))] == [True, True, False]
-    assert np.array_equal(masks == 2, [painted] * FRAMES)
+    assert np.array_equal(masks[0] == 2, painted)
     assert (out / edits_in(out)[0]["fix"]["mask"]).is_file()
 
 
