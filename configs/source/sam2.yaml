@@ -1,3 +1,9 @@
-# SAM 2.1, with no prompts: docs/sam2.md.
+# @package _global_
+# A detector and SAM 2.1 find the subjects, with no prompts: docs/sam2.md.
 defaults:
   - /settings/source/sam2
+
+method: ftio_plus  # keeps the tracks as they are, in the source's ranking
+selection:
+  max_objects: salient
+precision: mixed

@@ -20,7 +20,7 @@ from deva_ftio.networks.detector.detections import (
     box_areas,
     box_intersections,
     box_ious,
-    vote,
+    sure_class,
 )
 from deva_ftio.networks.detector.settings import DetectorSettings
 from deva_ftio.networks.detector.weights import class_names
@@ -81,14 +81,14 @@ def classify_by(
     seen = _by_instance(sightings, instance_of)
     apart = _seen_apart(seen)
     class_of = {
-        instance: vote(np.mean([one.probabilities for one in own], axis=0), names)
+        instance: sure_class(np.mean([one.probabilities for one in own], axis=0))
         for instance, own in seen.items()
     }
     return tracks.with_info(
         {
             label: replace(
                 tracks.info_of(label),
-                class_name=class_of[instance],
+                class_name=None if (best := class_of[instance]) is None else names[best],
                 is_trusted=True,
                 instance=instance,
                 apart_from=tuple(sorted(apart[instance])),

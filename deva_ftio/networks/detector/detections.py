@@ -1,6 +1,5 @@
 """What the detector sees in one frame, and the class that many sightings of an object give."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,10 +31,10 @@ class Detections:
         return Detections(self.boxes[rows], self.probabilities[rows])
 
 
-def vote(votes: Floats, class_names: Sequence[str]) -> str | None:
-    """The name for an object's mean `Detections.probabilities`, or None if that is unsure."""
+def sure_class(votes: Floats) -> int | None:
+    """The class of an object's mean `Detections.probabilities`, or None if that is unsure."""
     best = int(np.argmax(votes))
-    return class_names[best] if votes[best] >= _LEAST_VOTE else None
+    return best if votes[best] >= _LEAST_VOTE else None
 
 
 def box_intersections(first: Floats, second: Floats) -> Floats:

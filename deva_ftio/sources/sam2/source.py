@@ -1,106 +1,91 @@
-"""`source=sam2`: segment everything on key frames, and track it."""
+"""The source: each stretch of each shot through the checkpoints, and then all of them joined."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
-from functools import cached_property
-from itertools import count
-from math import ceil
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from tqdm import tqdm
 
 from deva_ftio.core.cuts import shots
 from deva_ftio.core.digests import digest_of
 from deva_ftio.core.errors import refuse_if
-from deva_ftio.core.label_map import LabelMap
-from deva_ftio.core.threads import map_ahead
 from deva_ftio.core.tracks import Tracks
+from deva_ftio.io.cache import Cache
 from deva_ftio.io.video import Video
+from deva_ftio.networks.detector import weights as detector_weights
+from deva_ftio.networks.detector.settings import DetectorSettings
 from deva_ftio.networks.hardware import Hardware
-from deva_ftio.networks.sam2 import weights as model
+from deva_ftio.networks.sam2 import weights as sam2_weights
 from deva_ftio.sources.base import Source
-from deva_ftio.sources.sam2.by_flow import track_by_flow
-from deva_ftio.sources.sam2.roster import Roster
+from deva_ftio.sources.sam2.identities import joined
+from deva_ftio.sources.sam2.progress import Progress
 from deva_ftio.sources.sam2.settings import Sam2Settings
+from deva_ftio.sources.sam2.stretches import ObjectFinder, Stretch, stretches_of
 
-if TYPE_CHECKING:
-    from deva_ftio.sources.deva.point_grid import Detector
-
-log = logging.getLogger(__name__)
+_REVISION = 1  # raise it when the same networks and settings give other proposals
 
 
 class Sam2Source(Source):
     is_tracker = True
 
-    def __init__(self, settings: Sam2Settings, hardware: Hardware) -> None:
-        self.settings = settings
-        self.hardware = hardware
+    def __init__(
+        self,
+        settings: Sam2Settings,
+        hardware: Hardware,
+        detector: DetectorSettings = DetectorSettings(),
+    ) -> None:
+        self.settings, self.hardware, self.detector = settings, hardware, detector
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        folder = model.local_folder(self.settings.weights)
-        return (folder,) if folder else ()
+        folders = (
+            sam2_weights.local_folder(self.settings.weights),
+            detector_weights.weights_of(self.detector).local_folder,
+        )
+        return tuple(folder for folder in folders if folder)
 
     def missing(self) -> list[str]:
-        return model.missing(self.settings)
+        return detector_weights.missing(self.detector) or sam2_weights.missing(self.settings)
 
     def prepare(self, videos: Sequence[Video]) -> None:
-        model.weights_folder(self.settings.weights)
-
-    def announce(self, videos: Sequence[Video]) -> None:
-        from deva_ftio.sources.sam2.pace import measure_pace
-
-        frames = sum(len(video.frames) for video in videos)
-        keys = sum(len(self._keys(len(video.frames))) for video in videos)
-        sample = videos[0].frames[len(videos[0].frames) // 2]
-        recent_frames = self.settings.recent_frames if self._tracker == "memory" else None
-        pace = measure_pace(sample, self._detector, recent_frames)
-        log.info(
-            "SAM 2 will take about %s on %s (key frames: %d, frames: %d, tracker: %s).",
-            timedelta(seconds=ceil(keys * pace.key_frame + frames * pace.frame)),
-            self.hardware.torch_device(),
-            keys,
-            frames,
-            self._tracker,
-        )
+        sam2_weights.weights_folder(self.settings.weights)
+        detector_weights.class_names(self.detector)
 
     def fingerprint(self, video: Video) -> str:
-        return digest_of(self._setup_digest, video.frames.digest, video.cuts)
+        return digest_of(self._setup_digest, video.frames.digest, video.may_have_cuts)
 
     def proposals(self, video: Video) -> Tracks:
-        maps, frames = self._track(video), len(video.frames)
-        return Tracks.from_frames(tqdm(maps, video.name, frames, leave=False, disable=None))
+        return self.resumable_proposals(video, Cache(None))
 
-    def _track(self, video: Video) -> Iterator[LabelMap]:
-        from deva_ftio.sources.sam2.by_memory import track_by_memory
+    def resumable_proposals(self, video: Video, checkpoints: Cache) -> Tracks:
+        key, found = self.fingerprint(video), []
+        with closing(Progress(video.name, len(video.frames))) as progress:
+            finder = self._finder(video, progress)
 
-        settings, detector, labels = self.settings, self._detector, count(1)
-        for shot in shots(len(video.frames), video.cuts):
-            pictures, keys = map_ahead(video.frames.__getitem__, shot), self._keys(len(shot))
-            roster = Roster(labels, settings.patience)
-            if self._tracker == "flow":
-                yield from track_by_flow(pictures, keys, detector.detect, roster)
-            else:
-                yield from track_by_memory(pictures, keys, detector, roster, settings.recent_frames)
+            def find(keys: list[int], shot: range, previous: Stretch | None) -> Stretch:
+                with progress.working(keys[0] + (previous is not None), keys[-1] + 1):
+                    return finder.stretch(keys, shot, previous)
 
-    def _keys(self, frame_count: int) -> set[int]:
-        return {*range(0, frame_count, self.settings.key_interval), frame_count - 1}
+            for shot in shots(len(video.frames), video.cuts):
+                stretches: list[Stretch] = []
+                for keys in stretches_of(shot, self.detector.key_interval):
+                    make = partial(find, keys, shot, stretches[-1] if stretches else None)
+                    stretches.append(checkpoints.fetch("stretches", (key, keys), Stretch, make))
+                found.append(stretches)
+        return joined(found, detector_weights.class_names(self.detector))
 
-    @cached_property
-    def _tracker(self) -> str:
-        if self.settings.tracker != "auto":
-            return self.settings.tracker
-        return "memory" if self.hardware.torch_device().type == "cuda" else "flow"
+    def _finder(self, video: Video, progress: Progress) -> ObjectFinder:
+        refuse_if(self.missing())
+        from deva_ftio.networks.detector.network import load_detector
+        from deva_ftio.networks.sam2.tracker import Tracker
+
+        detector = load_detector(self.detector, self.hardware)
+        tracker = Tracker(video.frames, self.settings, self.hardware)
+        return ObjectFinder(video.frames, tracker, detector.detect, progress.advance)
 
     @cached_property
     def _setup_digest(self) -> str:
-        return model.fingerprint_on(self.settings, self.hardware)
-
-    @cached_property
-    def _detector(self) -> "Detector":
-        refuse_if(self.missing())
-        from deva_ftio.sources.deva.point_grid import Detector
-
-        return Detector(self.settings, self.hardware)
+        return digest_of(
+            _REVISION,
+            sam2_weights.fingerprint_on(self.settings, self.hardware),
+            detector_weights.fingerprint_on(self.detector, self.hardware),
+        )
