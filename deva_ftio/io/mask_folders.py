@@ -8,8 +8,6 @@ from pathlib import Path
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.io.folders import IMAGE_SUFFIXES, Entry, composed, files_in, folders_in
-from deva_ftio.io.frames import Frames
-from deva_ftio.io.mask_names import masks_by_frame, require_masks
 
 # What trackers and archives put between the folder that a user names and the videos' folders.
 WRAPPERS = ("Annotations", "pan_pred", "masks", "480p")
@@ -99,9 +97,3 @@ def _only(folders: list[Entry], name: str) -> Entry:
             "name the folder that you mean, after unpacking it if it is in a zip."
         )
     return folders[0]
-
-
-def mask_for_every_frame(folder: Entry, frames: Frames) -> list[Entry]:
-    found = masks_by_frame(folder, frames)
-    require_masks(found, range(len(frames)), folder, frames)
-    return list(found.values())
