@@ -188,17 +188,24 @@ def _compose(path: Path) -> Node | None:
         raise FtioError(f"{path} is past the limit of {MAX_BYTES:,} bytes of edits; split it.")
     try:
         text = yaml.reader.Reader(path.read_bytes()).prefix(MAX_BYTES + 1).rstrip("\0")
-        # Editors indent with tabs and web pages with no-break spaces, and YAML takes neither.
-        return yaml.compose(text.expandtabs().replace("\xa0", " "), yaml.SafeLoader)
     except yaml.reader.ReaderError:
         raise FtioError(f"{path} is not text in UTF-8; save it as UTF-8.") from None
+    try:
+        # Editors indent with tabs and web pages with no-break spaces, and YAML takes neither.
+        return yaml.compose(text.expandtabs(2).replace("\xa0", " "), yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
-        # An unclosed bracket or quote is noticed lines after it was opened.
-        is_unclosed = any(word in (error.context or "") for word in ("flow", "quoted"))
-        mark = error.context_mark if is_unclosed else error.problem_mark
-        raise FtioError(
-            f"{path}, line {mark.line + 1 if mark else 1}: this is not YAML ({error.problem}); "
-            "check its indentation, colons and brackets."
-        ) from None
+        raise FtioError(f"{path}, {_explained(error, text)}") from None
     except RecursionError:
         raise FtioError(f"{path} is nested too deeply for edits; check its brackets.") from None
+
+
+def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
+    # An unclosed bracket or quote is noticed lines after it was opened.
+    is_unclosed = any(word in (error.context or "") for word in ("flow", "quoted"))
+    mark = error.context_mark if is_unclosed else error.problem_mark
+    remedy = "check its indentation, colons and brackets"
+    if "```" in text:
+        remedy = "delete Markdown's lines of ```"
+    elif "\t" in text and not is_unclosed:
+        remedy = "indent with spaces, not with a mix of tabs and spaces"
+    return f"line {mark.line + 1 if mark else 1}: this is not YAML ({error.problem}); {remedy}."

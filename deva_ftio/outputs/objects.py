@@ -119,9 +119,8 @@ def _extents(proposals: Tracks, outcome: Outcome) -> tuple[Labels, Labels]:
 
 def _criterion(appearances: Labels, sizes: Values, settings: MethodSettings) -> Values:
     rule = settings.selection
-    return {"count": appearances, "size": sizes}.get(
-        rule.criterion, appearances + rule.alpha * sizes
-    )
+    terms: dict[str, Values] = {"count": appearances.astype(np.float64), "size": sizes}
+    return terms.get(rule.criterion, appearances + rule.alpha * sizes)
 
 
 def _flag(finding: Finding, id_: int, outcome: Outcome) -> Flag:

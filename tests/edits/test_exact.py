@@ -144,6 +144,12 @@ def test_a_wrong_edit_is_refused_with_its_line_before_an_earlier_one_is_tracked(
         edited(fix, item, replay=replay_of(linked()))
 
 
+def test_every_object_of_the_result_has_a_source_id_of_its_own():
+    splits = [{"split": {"object": name, "frame": 5}} for name in ("p2", "p3")]
+    outcome = edited({"drop": "p1"}, {"keep": "p4"}, *splits)
+    assert outcome.tracks.source_ids.tolist() == [0, 4, 2, 3, 5, 6]
+
+
 def test_the_256th_object_is_refused():
     proposals = Tracks.from_frames(np.arange(257).reshape(1, 1, 257))
     replay = Replay(proposals, selected(proposals, 255), Geometry(range(1), (1, 257), (1, 257)))

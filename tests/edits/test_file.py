@@ -119,9 +119,11 @@ def test_a_malformed_edit_is_refused_with_its_line(tmp_path, third_line, message
         ("clip:\n  drop: p1", "expected a list"),
         (TEXT.encode("cp1252"), "save it as UTF-8"),
         ("#" * (MAX_BYTES + 1), "past the limit"),
+        (f"```yaml\n{TEXT}```", "delete Markdown's lines"),
+        (TEXT.replace("  - drop", "\t\t- drop"), "mix of tabs and spaces"),
         ("made_for: {clip: 12}", "damaged"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_file_that_is_no_list_of_edits_is_refused(tmp_path, text, message):
     with pytest.raises(FtioError, match=message):

@@ -10,7 +10,7 @@ from deva_ftio.core.tracks import Tracks
 Masks = Mapping[int, LabelMap]  # by frame, of 0 and 1; a frame without the object is left out
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layer:
     """Some of an object's masks. Where layers overlap, the one of least depth shows.
 
@@ -67,6 +67,12 @@ def flattened(layers: Layers) -> Masks:
         for frame, mask in layer.masks.items():
             masks[frame] = binary_masks.union(masks[frame], mask) if frame in masks else mask
     return masks
+
+
+def extent(layers: Layers) -> tuple[int, int]:
+    """How many frames hold the object, and its pixels in all of them."""
+    masks = flattened(layers)
+    return len(masks), sum(map(binary_masks.area, masks.values()))
 
 
 def _changed(layers: Layers, masks: Iterable[Masks]) -> Layers:

@@ -4,10 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from deva_ftio.core import binary_masks
-from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.label_map import LabelMap, Labels
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.stages.edits.layers import flattened
 from deva_ftio.stages.edits.state import State
 from deva_ftio.stages.outcome import EditedObject, Outcome
 
@@ -23,7 +21,7 @@ def outcome_of(state: State, maps: list[LabelMap]) -> Outcome:
     ranking = dict.fromkeys((*automatic.ranking, *sorted(state.layers)))
     return replace(
         automatic,
-        tracks=Tracks(maps, source_ids[[0, *kept]], old.id_format, info),
+        tracks=Tracks(maps, _source_ids(source_ids, kept), old.id_format, info),
         candidates=candidates,
         kept=kept,
         ranking=tuple(label for label in ranking if label not in state.joins),
@@ -35,7 +33,14 @@ def outcome_of(state: State, maps: list[LabelMap]) -> Outcome:
     )
 
 
+def _source_ids(by_label: Labels, kept: tuple[int, ...]) -> list[int]:
+    """An object that an edit made has none, and takes its own id unless another has that."""
+    ids = by_label[[0, *kept]].tolist()
+    for id_, label in enumerate(kept, 1):
+        if label and not ids[id_]:
+            ids[id_] = max(ids) + 1 if id_ in ids else id_
+    return ids
+
+
 def _measured(state: State, label: int) -> EditedObject:
-    masks = flattened(state.layers[label])
-    volume = sum(map(binary_masks.area, masks.values()))
-    return EditedObject(len(masks), volume, state.prompted.get(label, frozenset()))
+    return EditedObject(*state.extent(state.layers[label]), state.prompted.get(label, frozenset()))

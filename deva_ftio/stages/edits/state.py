@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import count
 from typing import Any
 
@@ -14,7 +14,7 @@ from deva_ftio.core.label_map import LabelMap
 from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.object_info import ObjectInfo
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.stages.edits.layers import Layer, Layers
+from deva_ftio.stages.edits.layers import Layer, Layers, extent
 from deva_ftio.stages.outcome import Outcome
 
 
@@ -39,6 +39,7 @@ class State:
         self.findings = automatic.findings
         self.added = 0
         self.prompts = 0
+        self.extent = lru_cache(2 * MAX_OBJECTS)(extent)  # copies of the state share it
 
     def copy(self) -> "State":
         state = copy(self)
