@@ -37,7 +37,7 @@ def make_source(settings: RunSettings) -> Source:
         case Sam2Settings():
             from deva_ftio.sources.sam2.source import Sam2Source
 
-            return Sam2Source(settings.source, settings.hardware)
+            return Sam2Source(settings.source, settings.hardware, settings.detector)
         case NoneSettings():
             return NoneSource()
     return DemoSource(is_demo_dataset=isinstance(settings.dataset, Demo))

@@ -1,2 +1,2 @@
 defaults:
-  - /settings/source/sam2
+  - /source/sam2
