@@ -43,7 +43,7 @@ def print_summary(settings: RunSettings, result: RunResult, out: Path) -> None:
     if dataset.is_davis and not (out / SUBMISSION).exists():
         print(f"No {SUBMISSION}: it takes every video of the set, with at most 20 objects each.")
     most = max(len(video.summary.proposals) for video in videos.values())
-    if dataset.is_davis and most <= settings.selection.limit:
+    if dataset.is_davis and settings.source.tag == "masks" and most <= settings.selection.limit:
         print(
             f"Selection had nothing to drop: no video has more than {most} proposals. "
             "If these masks were already cut, use the tracker's unlimited ones."
