@@ -8,11 +8,13 @@ import numpy as np
 from deva_ftio.networks.sam2.bounds import grown, intersects
 from deva_ftio.sources.sam2.observations import LEAST_SPEED
 from deva_ftio.sources.sam2.reduction import Candidate
+from deva_ftio.sources.sam2.survey import SURE_SCORE
 
 _MOVER_SHARE = 0.2  # of the most salient object's saliency
 STILL_SHARE = 0.45  # the same for an object that is still while another moves
 _MOVING = 0.4  # of the most salient object's speed
 _PEER_PROMINENCE = 0.4
+_GEAR_CONFIDENCE = 0.25
 _CROWD = 4  # so many still objects of one class are a background
 
 
@@ -54,8 +56,9 @@ def subjects_among(candidates: Sequence[Candidate], key_count: int) -> list[Cand
     still = [one for one in saliency if one not in movers]
     peers = [one for one in still if _is_peer(one, still, subjects, leader)]
     subjects += peers
-    subjects += [one for one in movers if any(_stays_with(one, other) for other in subjects)]
-    return [one for one in saliency if (one.carrier or one) in subjects]
+    gear = [one for one in candidates if _is_likely(one) and _moves(one, leader)]
+    subjects += [one for one in gear if any(_stays_with(one, other) for other in subjects)]
+    return [one for one in candidates if (one.carrier or one) in subjects]
 
 
 def _moves(candidate: Candidate, leader: Candidate) -> bool:
@@ -75,6 +78,12 @@ def _is_peer(
         and candidate.mean("prominence") >= least
         and sum(one.mean("prominence") >= least / 2 for one in alike) < _CROWD
     )
+
+
+def _is_likely(candidate: Candidate) -> bool:
+    """A racket or a board is thin and often hidden, so less is asked of it than of a subject."""
+    is_sure = candidate.tracklet.score >= SURE_SCORE and len(candidate.matches) > 1
+    return candidate.is_trusted or (is_sure and candidate.confidence >= _GEAR_CONFIDENCE)
 
 
 def _stays_with(candidate: Candidate, subject: Candidate) -> bool:
