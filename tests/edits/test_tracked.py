@@ -88,11 +88,12 @@ def test_a_fix_changes_only_the_stretch_that_was_wrong_and_stops_tracking_there(
     assert max(tracker.tracked) < 9
 
 
-def test_a_fix_carries_the_kind_of_change_that_was_made_and_keeps_the_rest_of_the_old_mask():
+def test_a_fix_follows_its_own_mistake_and_keeps_the_rest_of_the_old_mask():
     masks = np.array(AUTOMATIC)
     masks[:, 0, 0] = 0
     masks[2:9, 15:20, :20] = 0  # the mistake
-    masks[7:9, 25:35, :10] = 1  # of another kind: perhaps a limb that the tracker misses
+    masks[7:9, 25:35, :10] = 1  # perhaps a limb that the tracker misses
+    masks[5:7, :5, :20] = 0  # perhaps the tracker's leak, far from the mistake
     proposals = Tracks.from_frames(masks)
     outcome = tracked(fix("p1", 3, P1), replay=replay_of(proposals=proposals))
     masks[2:9, 15:20, :20], masks[3, 0, 0] = 1, 1

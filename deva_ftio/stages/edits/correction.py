@@ -1,17 +1,16 @@
-"""What a fix corrects on its own frame, and so should correct on others.
+"""Following the mistake that a fix corrects, from its own frame to the next.
 
-Any two trackers disagree along the outline, where the old masks are often the finer ones. Only
-differences that reach well away from the other mask count, and only those of the user's kind.
+Any two trackers disagree here and there, and the old masks are often the finer ones. So a
+difference counts only if it reaches well beyond the outline, and lies where the mistake last was.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from deva_ftio.core import binary_masks
-from deva_ftio.core.boxes import Patch, box_around
+from deva_ftio.core.boxes import Box, box_around
 from deva_ftio.core.label_map import LabelMap, Mask
 
 _OUTLINE = 1 / 120  # of the frame's shorter side: 4 pixels at 480p
@@ -19,61 +18,70 @@ _LEAST_OUTLINE = 2  # pixels
 _LEAST_CHANGE = 0.02  # of the pixels in either mask
 _COMPARABLE = 0.25  # of the change that the user made
 _SAME_OBJECT = 0.5  # the IoU under which nothing of the old mask is worth keeping
-
-
-class _Difference(NamedTuple):
-    added: Patch
-    removed: Patch
-    added_share: float  # of the pixels in either mask
-    removed_share: float
+_SLACK = 2  # times the outline: how far a mistake may stray, besides moving with the object
 
 
 @dataclass(frozen=True)
 class Correction:
-    adds: bool
-    removes: bool
-    least_share: float
+    """What was changed on one frame."""
+
+    mask: LabelMap  # the result
+    added: LabelMap
+    removed: LabelMap
+    least_share: float  # of the pixels in either mask: a smaller change is not this mistake
 
     @classmethod
-    def between(cls, old: LabelMap, new: LabelMap) -> "Correction | None":
-        """None if the user only touched up the outline. `new` must not be empty."""
-        difference = _difference(old, new)
-        comparable = _COMPARABLE * (difference.added_share + difference.removed_share)
-        if not comparable:
+    def made_by_user(cls, old: LabelMap, new: LabelMap) -> "Correction | None":
+        """None if they only touched up the outline. `new` must not be empty."""
+        box = box_around(binary_masks.union(old, new), [1])
+        added, removed = _beyond(new, old, box), _beyond(old, new, box)
+        if not (share := _share(added | removed, old, new)):
             return None
-        return cls(
-            adds=difference.added_share >= comparable,
-            removes=difference.removed_share >= comparable,
-            least_share=max(_LEAST_CHANGE, comparable),
+        parts = (_as_runs(part, box, new) for part in (added, removed))
+        return cls(new, *parts, max(_LEAST_CHANGE, _COMPARABLE * share))
+
+    def carried_to(self, old: LabelMap, new: LabelMap) -> "Correction | None":
+        """On a frame where the tracker gave `new`, not empty; None if `old` lacks the mistake."""
+        moved = np.abs(new.regions.centroids - self.mask.regions.centroids).max()
+        slack = _SLACK * _reach(old) + int(moved)
+        box = box_around(binary_masks.union(old, new), [1], slack)
+        added, removed = _beyond(new, old, box), _beyond(old, new, box)
+        if binary_masks.iou(old, new) < _SAME_OBJECT:
+            mask = new
+        else:
+            added = _pieces_near(added, self.added.mask_of(1, box), slack)
+            removed = _pieces_near(removed, self.removed.mask_of(1, box), slack)
+            mask = old.painted(box, added, 1).painted(box, removed, 0)
+        if _share(added | removed, old, new) < self.least_share:
+            return None
+        return replace(
+            self, mask=mask, added=_as_runs(added, box, new), removed=_as_runs(removed, box, new)
         )
 
-    def applied(self, old: LabelMap, new: LabelMap) -> LabelMap | None:
-        """`old`, corrected from a `new` mask that is not empty; None if it lacks this mistake."""
-        difference = _difference(old, new)
-        share = self.adds * difference.added_share + self.removes * difference.removed_share
-        if share < self.least_share:
-            return None
-        if binary_masks.iou(old, new) < _SAME_OBJECT:
-            return new
-        mask = old.painted(*difference.added, 1) if self.adds else old
-        return mask.painted(*difference.removed, 0) if self.removes else mask
+
+def _beyond(mask: LabelMap, other: LabelMap, box: Box) -> Mask:
+    """The parts of `mask` outside `other` that stand out from its outline."""
+    inside, others, reach = mask.mask_of(1, box), other.mask_of(1, box), _reach(mask)
+    far = inside & ~_grown(others, reach)
+    return inside & ~others & _grown(far, reach + 1)
 
 
-def _difference(old: LabelMap, new: LabelMap) -> _Difference:
-    box = box_around(binary_masks.union(old, new), [1])
-    before, after = old.mask_of(1, box), new.mask_of(1, box)
-    reach = max(_LEAST_OUTLINE, round(_OUTLINE * min(old.shape)))
-    added, removed = _beyond(after, before, reach), _beyond(before, after, reach)
-    either = np.count_nonzero(before | after)
-    shares = (np.count_nonzero(part) / either for part in (added, removed))
-    return _Difference(Patch(box, added), Patch(box, removed), *shares)
+def _pieces_near(mask: Mask, place: Mask, pixels: int) -> Mask:
+    _, pieces = cv2.connectedComponents(mask.view(np.uint8))
+    return np.isin(pieces, pieces[mask & _grown(place, pixels)])
 
 
-def _beyond(mask: Mask, other: Mask, reach: int) -> Mask:
-    """The parts of `mask` outside `other` that stand out from it by more than `reach` pixels."""
-    far = mask & ~_grown(other, reach)
-    return mask & ~other & _grown(far, reach + 1)
+def _share(change: Mask, old: LabelMap, new: LabelMap) -> float:
+    return np.count_nonzero(change) / binary_masks.area(binary_masks.union(old, new))
+
+
+def _reach(mask: LabelMap) -> int:
+    return max(_LEAST_OUTLINE, round(_OUTLINE * min(mask.shape)))
 
 
 def _grown(mask: Mask, pixels: int) -> Mask:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).astype(bool)
+
+
+def _as_runs(mask: Mask, box: Box, like: LabelMap) -> LabelMap:
+    return binary_masks.empty(like.shape).painted(box, mask, 1)

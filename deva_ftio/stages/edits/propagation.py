@@ -13,7 +13,7 @@ from deva_ftio.stages.edits.tracked import Request, Stretch
 if TYPE_CHECKING:
     from deva_ftio.networks.sam2.tracker import Tracker
 
-_UNCHANGED_FRAMES = 4  # with a mask, after which a fix stops
+_UNCHANGED_FRAMES = 2  # whose old masks lack the mistake, after which a fix stops
 
 
 class Progress(NamedTuple):
@@ -57,7 +57,7 @@ def _outwards(tracker: "Tracker", request: Request) -> Iterator[_Tracked]:
         tracked = _tracked(tracker, request, side)
         if request.old is None:
             yield from tracked
-        elif correction := Correction.between(_old_mask(request, frame), first):
+        elif correction := Correction.made_by_user(_old_mask(request, frame), first):
             yield from _corrected(tracked, request, correction)
 
 
@@ -94,10 +94,9 @@ def _corrected(
     for one in tracked:
         old = _old_mask(request, one.frame)
         # A tracker that has lost the object tells nothing about the old mask.
-        mask = correction.applied(old, one.mask) if one.mask.labels.any() else None
-        if mask is not None:
-            yield from (*unchanged, one._replace(mask=mask))
-            unchanged, patience = [], _UNCHANGED_FRAMES
+        if one.mask.labels.any() and (carried := correction.carried_to(old, one.mask)):
+            yield from (*unchanged, one._replace(mask=carried.mask))
+            correction, unchanged, patience = carried, [], _UNCHANGED_FRAMES
         else:
             unchanged.append(one._replace(mask=old, is_new=False))
             patience -= bool(old.labels.any())  # an object that is hidden may come back
