@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.io.folders import IMAGE_SUFFIXES, Entry, composed, files_in, folders_in
+from deva_ftio.io.folders import IMAGE_SUFFIXES, Entry, composed, files_in, folders_in, suffix_of
 
 # What trackers and archives put between the folder that a user names and the videos' folders.
 WRAPPERS = ("Annotations", "pan_pred", "masks", "480p")
@@ -73,8 +73,13 @@ def _splits(base: Entry) -> list[Entry]:
     if any(islice(base.iterdir(), _MOST_SPLITS, None)):
         return []
     folders: list[Entry] = list(folders_in(base))
-    holds_videos = any(one.name in WRAPPERS or files_in(one, {".png"}) for one in folders)
-    return [] if holds_videos else folders
+    holds_videos = any(one.name in WRAPPERS or _starts_with_pngs(one) for one in folders)
+    return [] if holds_videos and len(folders) > 1 else folders
+
+
+def _starts_with_pngs(folder: Entry) -> bool:
+    """Listing a whole split for each of its videos would take quadratic time."""
+    return any(suffix_of(entry) == ".png" for entry in islice(folder.iterdir(), _MOST_SPLITS))
 
 
 def _holds_masks(folder: Entry, other_videos: Collection[str]) -> bool:

@@ -32,7 +32,8 @@ class ScoreSettings(Settings, frozen=True):
     # a folder or zip of <video>/<frame>.png, or a list of them to compare with the first
     results: str | tuple[str, ...] | None = None
     dataset: DatasetSettings = Demo()
-    task: Task | None = None  # null is unsupervised, but on youtube_vos, mose, lvos and sav
+    # null is semi-supervised on youtube_vos, mose, lvos and sav, and otherwise unsupervised
+    task: Task | None = None
     out: Path | None = None  # the folder for the scores; null is outputs/<date>/<time>
     workers: Count | None = None  # cores to use; null is all
 

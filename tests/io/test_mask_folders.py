@@ -138,7 +138,8 @@ def detections(tmp_path, archive):
 
 def test_detections_in_one_of_several_splits(tmp_path):
     files = "davis/val/pan_pred/clip/00000", "davis/test/pan_pred/other/00000"
-    archive = zipped(tmp_path, *files, "davis/test/pred.json", listing="davis/val/pred.json")
+    clutter = "davis/test/pred.json", "davis/plot.png"
+    archive = zipped(tmp_path, *files, *clutter, listing="davis/val/pred.json")
     assert detections(tmp_path, archive).read(0).ids == [2]
 
 
