@@ -27,7 +27,7 @@ class RankingSettings(Settings, frozen=True):
         - "sharpest": it is the least blurred.
         - "blend": a ridge regression on those three and on the foreground's size and visibility
           and the frame's nearness to the middle.
-        - "bn0": BubbleNets [1]_ ranks it first. "nifi", "nrf", "lsp" and "lf" are that paper's
+        - "bn0": BubbleNets ranks it first. "nifi", "nrf", "lsp" and "lf" are its paper's
           variants: without frame indices, without reference frames, predicting one frame's
           label, and biased to the middle.
         - "first", "middle", "last", "random": baselines.
@@ -47,10 +47,9 @@ class RankingSettings(Settings, frozen=True):
     FtioError
         If a value is of the wrong type or out of range.
 
-    References
-    ----------
-    .. [1] B. Griffin and J. Corso, "BubbleNets: Learning to Select the Guidance Frame in Video
-           Object Segmentation by Deep Sorting Frames", CVPR 2019.
+    See Also
+    --------
+    rank_frames : Takes these settings, and cites the paper.
 
     Examples
     --------
