@@ -20,7 +20,6 @@ import numpy as np
 
 from deva_ftio.core.errors import FtioError, describe
 from deva_ftio.core.settings import as_text
-from deva_ftio.core.threads import cores as cores
 from deva_ftio.core.threads import set_thread_budget, thread_budget
 
 Result = TypeVar("Result")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from deva_ftio.core.errors import FtioError
+from deva_ftio.core.label_map import Labels
 from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.names import name_of
 from deva_ftio.core.settings import NonNegative, Settings
@@ -99,12 +100,14 @@ def sizes(tracks: Tracks) -> Values:
 
 
 def criterion(tracks: Tracks, settings: SelectionSettings) -> Values:
+    return combine(tracks.appearances, sizes(tracks), settings)
+
+
+def combine(counts: Labels, sizes: Values, settings: SelectionSettings) -> Values:
     """C = N + αS of equation 4, or one of its terms alone."""
     if settings.criterion == "count":
-        return tracks.appearances.astype(np.float64)
-    if settings.criterion == "size":
-        return sizes(tracks)
-    return tracks.appearances + settings.alpha * sizes(tracks)
+        return counts.astype(np.float64)
+    return sizes if settings.criterion == "size" else counts + settings.alpha * sizes
 
 
 def ranking(tracks: Tracks, values: Values) -> tuple[int, ...]:

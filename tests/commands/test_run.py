@@ -52,7 +52,7 @@ def test_the_files_of_a_run(tmp_path, davis):
     assert [(one["source_id"], one["N"], one["id"]) for one in account["proposals"]] == [
         (7, 10, 1),
         (3, 10, 2),
-        (14, 1, 3),
+        (14, 1, None),  # the repair gave all of its pixels to the first
     ]
     assert [(one["frame"], one["absorbed"]) for one in account["corrections"]] == [(4, ["p3"])]
     record = read_json(out / "run.json")
