@@ -31,7 +31,7 @@ class GuideSettings(MachineSettings, frozen=True):
     frame: Natural | None = None  # the frame that the PNG shows; null goes by its name
     segmenter: Literal["one_shot", "sam2"] = "one_shot"  # what segments the other frames
     one_shot: OneShotSettings = OneShotSettings()
-    sam2: TrackerSettings = TrackerSettings()
+    sam2: TrackerSettings = TrackerSettings(stride=1)
 
     labels: Path | None = None  # a labels.json from action=label; null makes the labels
     training: TrainingSettings = TrainingSettings()
