@@ -156,6 +156,14 @@ def test_a_drawing_is_found_beside_the_file_and_travels_with_it(tmp_path):
     assert read_edits(tmp_path / "elsewhere/edits.yaml") == file
 
 
+def test_an_empty_drawing_serves_a_fix_but_no_add(tmp_path):
+    Image.new("L", (9, 9)).save(tmp_path / "empty.png")
+    (fix,) = read(tmp_path, "clip: [fix: {object: p1, frame: 4, mask: empty.png}]").edits["clip"]
+    assert not fix.marks.drawing.mask.labels.any()
+    with pytest.raises(FtioError, match="shows no object"):
+        read(tmp_path, "clip: [add: {frame: 4, mask: empty.png}]")
+
+
 def test_a_drawing_of_two_objects_is_refused(tmp_path):
     Image.fromarray(np.uint8([[0, 1, 2]]).repeat(9, 0).repeat(9, 1)).save(tmp_path / "two.png")
     with pytest.raises(FtioError, match=r"line 1: .*two\.png holds 2 objects"):

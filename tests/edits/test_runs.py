@@ -146,6 +146,16 @@ def test_each_edit_is_tracked_once_whatever_happens_to_other_objects(folder, tra
     assert tracker.tracked
 
 
+def test_other_marks_are_never_given_the_cached_masks(folder, tracker):
+    editor = editor_for(folder, Cache(folder / "cache"))
+    box = {"box": [50, 0, 60, 9]}
+    others = [{"mask": P3[0]}, {"mask": P2[0]}, {"box": [50, 0, 60, 8]}]
+    for marks in (box, box | {"frame": 4}, box | {"points": [55, 5]}, *others):
+        tracker.tracked.clear()
+        editor.apply(parsed({"add": {"frame": 3, **marks}}))
+        assert tracker.tracked
+
+
 def test_a_cancelled_edit_leaves_nothing_behind(folder, tracker):
     def cancel(progress):
         if progress.done == 3:

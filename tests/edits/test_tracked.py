@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from deva_ftio import apply_edits, score
+from deva_ftio.core.edits import Marks
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.stages.edits.geometry import Geometry
@@ -120,10 +121,13 @@ def test_an_empty_drawing_clears_one_frame():
 
 
 def test_frames_and_coordinates_are_the_inputs_under_stride_start_and_size():
-    replay = Replay(PROPOSALS, selected(), Geometry(range(100, 136, 3), (120, 180), SHAPE))
+    geometry = Geometry(range(100, 136, 3), (120, 180), SHAPE)
+    replay = Replay(PROPOSALS, selected(), geometry)
     outcome = tracked(add(150, 0, 180, 27, frame=106), replay=replay)
     assert np.array_equal(masks_of(outcome, "a1"), rectangle(50, 0, 60, 9))
     assert outcome.edited[5].prompted == {2}
+    marks = geometry.scaled(Marks(100, points=((4, 118),), exclude=((178, 1),)))
+    assert (marks.points, marks.exclude) == (((1, 39),), ((59, 0),))
     with pytest.raises(FtioError, match="skips frame 107; mark frame 106 or 109"):
         tracked(add(150, 0, 180, 27, frame=107), replay=replay)
 
