@@ -50,7 +50,7 @@ def test_a_clip_too_short_to_vote_goes_online(tmp_path, track, length):
 
 def test_more_than_255_objects_from_palette_detections(tmp_path, track):
     rows, columns = np.indices((96, 128))
-    tiles = [rows // h * 16 + columns // w + 1 for h, w in ((8, 16), (16, 8), (4, 32))]
+    tiles = [rows // h * 16 + columns // w + 1 for h, w in ((8, 16), (12, 8), (4, 16))]
     clip = Clip(tmp_path).write(np.zeros((3, 96, 128, 3), np.uint8), tiles, "P")
     assert track(clip, temporal_setting="online", detection_every=1).count > 255
 
