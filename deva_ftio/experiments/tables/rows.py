@@ -49,7 +49,7 @@ LINKING_ABLATIONS = {
 }
 
 # The settings that stand between the proposals and a row's masks, apart from the method.
-_STAGES = ("selection", "consistency", "linking", "retrack", "retracking")
+_STAGES = ("selection", "consistency", "linking", "retrack", "retracking", "edits")
 
 
 def settings_of_rows(
