@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import msgspec
 from msgspec.structs import replace
 
 from deva_ftio.core.limits import MAX_OBJECTS
@@ -66,7 +67,7 @@ def outcome_of(
         chosen = replace(chosen, selection=rule)
     key = (
         proposals.fingerprint,
-        sorted(proposals.tracks.info.items()),
+        msgspec.to_builtins(proposals.tracks.info, str_keys=True),
         video.frames.digest,
         video.may_have_cuts,
     )
