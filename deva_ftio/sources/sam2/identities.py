@@ -21,7 +21,7 @@ _REMEMBERED = 100  # objects that may come back; this keeps the time in proporti
 
 @dataclass(eq=False)
 class _Identity:
-    last: int = 0  # frame
+    last: int = 0  # the last key frame that showed it
     appearances: list[Appearance] = field(default_factory=list)
     labels: list[tuple[int, int]] = field(default_factory=list)  # the stretch, and its label
     lookalike: float = 0.0  # its colours' similarity to the likest object seen beside it
@@ -29,7 +29,7 @@ class _Identity:
     def add(self, appearance: Appearance, stretch: int, label: int) -> None:
         self.appearances.append(appearance)
         self.labels.append((stretch, label))
-        self.last = max(appearance.frame_confidences)
+        self.last = appearance.key_frames[-1]
 
 
 def joined(shots: Iterable[Sequence[Stretch]], class_names: Sequence[str]) -> Tracks:
@@ -61,7 +61,7 @@ def _identities(stretches: Sequence[Stretch]) -> list[_Identity]:
         for label, identity in now.items():
             identity.add(stretch.appearances[label], index, label)
         new = {label: one for label, one in stretch.appearances.items() if label not in now}
-        for label in sorted(new, key=lambda one: min(new[one].frame_confidences)):
+        for label in sorted(new, key=lambda one: new[one].key_frames[0]):
             if (returning := _returning(new[label], recent)) is None:
                 identities.append(returning := _Identity())
                 recent.append(returning)
@@ -88,7 +88,7 @@ def _returning(seen: Appearance, known: list[_Identity]) -> _Identity | None:
     similarities = {
         one: colour_similarity(seen.colours, one.appearances[-1].colours)
         for one in known
-        if one.last < min(seen.frame_confidences) and _may_be_same(seen, one.appearances[-1])
+        if one.last < seen.key_frames[0] and _may_be_same(seen, one.appearances[-1])
     }
     alike = [
         one for one, value in similarities.items() if value > max(_SAME_COLOURS, one.lookalike)
@@ -108,7 +108,7 @@ def _lookalike(seen: Appearance, stretch: Stretch) -> float:
         for other in stretch.appearances.values()
         if other is not seen
         and _may_be_same(seen, other)
-        and not seen.frame_confidences.keys().isdisjoint(other.frame_confidences)
+        and not set(seen.key_frames).isdisjoint(other.key_frames)
     )
     return max(similarities, default=0.0)
 

@@ -23,6 +23,7 @@ _INSIDE = 0.6  # the share of a mask that is in another
 _CUT_OFF = 0.05  # of the outline
 _LARGE_PART = (0.2, 0.8)  # of the carrier's area
 _LEAST_MATCHES = 3
+_MOSTLY = 0.7
 _LEAST_APART = 0.5  # the share of its frames in which a tracklet must be on its own object
 
 
@@ -68,9 +69,11 @@ def reduce(tracklets: Sequence[Tracklet], keys: Sequence[KeyFrame]) -> list[Cand
     by_index = {key.index: key for key in keys}
     claimed: dict[int, set[int]] = defaultdict(set)
     first_views = [_assess(one, one.observations, by_index, claimed) for one in tracklets]
+    first_views.sort(key=lambda one: -one.confidence)
     accepted: list[Candidate] = []
-    for first_view in sorted(first_views, key=lambda one: -one.confidence):
-        candidate = _assess(first_view.tracklet, first_view.observations, by_index, claimed)
+    for first_view in first_views:
+        observations = _completed(first_view, first_views)
+        candidate = _assess(first_view.tracklet, observations, by_index, claimed)
         own = _own_observations(candidate, accepted)
         if len(own) < _LEAST_APART * len(candidate.observations):
             continue
@@ -82,6 +85,20 @@ def reduce(tracklets: Sequence[Tracklet], keys: Sequence[KeyFrame]) -> list[Cand
                     np.flatnonzero(box_ious(boxes[[row]], boxes) >= _SAME_BOX_IOU)
                 )
     return sorted(accepted, key=lambda one: -one.confidence)
+
+
+def _completed(candidate: Candidate, everyone: list[Candidate]) -> dict[int, Observation]:
+    """Its observations, and on frames where it was lost, those of other tracklets of its object."""
+    own = dict(candidate.observations)
+    for other in everyone:
+        if other.is_trusted and not other.observations.keys() <= own.keys():
+            common = own.keys() & other.observations.keys()
+            same = sum(
+                own[t].segment.iou(other.observations[t].segment) >= _SAME_IOU for t in common
+            )
+            if same > _MOSTLY * len(common):
+                own = other.observations | own
+    return own
 
 
 def _assess(

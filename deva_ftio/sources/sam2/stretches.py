@@ -34,6 +34,7 @@ class Appearance:
 
     role: Role
     is_tracked_closely: bool
+    key_frames: list[int]  # on which it is present
     saliency: float
     confidence: float
     frame_confidences: dict[int, float]
@@ -92,6 +93,7 @@ class ObjectFinder:
             label: Appearance(
                 roles[one],
                 label in close,
+                sorted(one.observations),
                 saliency_of(one, len(keys)),
                 one.confidence,
                 {

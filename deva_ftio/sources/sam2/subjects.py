@@ -15,6 +15,9 @@ STILL_SHARE = 0.45  # the same for an object that is still while another moves
 _MOVING = 0.4  # of the most salient object's speed
 _PEER_PROMINENCE = 0.4
 _GEAR_CONFIDENCE = 0.25
+_STANDS_OUT = 1.15  # times the speed of its surroundings
+_REACH = 0.5  # of the subject's width and height
+_MOSTLY = 0.7
 _CROWD = 4  # so many still objects of one class are a background
 
 
@@ -56,7 +59,7 @@ def subjects_among(candidates: Sequence[Candidate], key_count: int) -> list[Cand
     still = [one for one in saliency if one not in movers]
     peers = [one for one in still if _is_peer(one, still, subjects, leader)]
     subjects += peers
-    gear = [one for one in candidates if _is_likely(one) and _moves(one, leader)]
+    gear = [one for one in candidates if _may_be_gear(one) and _moves(one, leader)]
     subjects += [one for one in gear if any(_stays_with(one, other) for other in subjects)]
     return [one for one in candidates if (one.carrier or one) in subjects]
 
@@ -80,16 +83,20 @@ def _is_peer(
     )
 
 
-def _is_likely(candidate: Candidate) -> bool:
+def _may_be_gear(candidate: Candidate) -> bool:
     """A racket or a board is thin and often hidden, so less is asked of it than of a subject."""
     is_sure = candidate.tracklet.score >= SURE_SCORE and len(candidate.matches) > 1
-    return candidate.is_trusted or (is_sure and candidate.confidence >= _GEAR_CONFIDENCE)
+    stands_out = candidate.mean("speed") >= _STANDS_OUT * candidate.mean("surrounding_speed")
+    is_likely = is_sure and stands_out and candidate.confidence >= _GEAR_CONFIDENCE
+    return candidate.is_trusted or is_likely
 
 
 def _stays_with(candidate: Candidate, subject: Candidate) -> bool:
-    """Whether it is at the subject's side for most of its time, and is of another class."""
+    """Whether it is a smaller thing of another class, and mostly within the subject's reach."""
+    if candidate.class_id == subject.class_id or candidate.area > subject.area:
+        return False
     touching = 0
     for frame in candidate.observations.keys() & subject.observations.keys():
         own, other = (one.observations[frame].segment.box for one in (candidate, subject))
-        touching += bool(own and other and intersects(grown(own, 0, 0.5), other))
-    return candidate.class_id != subject.class_id and touching >= 0.7 * len(candidate.observations)
+        touching += bool(own and other and intersects(own, grown(other, 0, _REACH)))
+    return touching >= _MOSTLY * len(candidate.observations)

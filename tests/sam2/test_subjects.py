@@ -1,0 +1,111 @@
+"""Which objects source=sam2 finds and keeps, with stand-ins for its networks."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from deva_ftio.sources.sam2 import stretches
+from deva_ftio.sources.sam2.stretches import stretches_of
+from tests.sam2.scenes import BLUE, GREEN, YELLOW, Scene, Thing
+
+WALKER = Thing("person", 70, 35, speed=1)
+
+
+@pytest.fixture
+def short_stretches(monkeypatch):
+    monkeypatch.setattr(stretches, "_KEY_FRAMES", 2)
+
+
+def infos(scene, **options):
+    """What is known of each thing, which must have one label throughout."""
+    tracks = scene.proposals(**options)
+    labels = [scene.labels_of(thing, tracks) for thing in scene.things]
+    assert all(len(own) == 1 and own != {0} for own in labels), labels
+    return [tracks.info_of(own.pop()) for own in labels]
+
+
+def test_a_walker_is_the_subject_and_a_crowd_stays_as_trusted_proposals():
+    crowd = [Thing("person", 4 + 17 * place, 4, 12, 28, colour=BLUE) for place in range(12)]
+    walker, *others = infos(Scene([WALKER, *crowd]))
+    assert (walker.is_subject, walker.class_name, walker.saliency) == (True, "person", 1)
+    assert all(one.is_trusted and not one.is_subject for one in others)
+    assert {one.class_name for one in others} == {"person"}
+
+
+def test_a_still_peer_is_a_subject_and_a_parked_car_is_not():
+    peer, car = Thing("person", 130, 35, colour=BLUE), Thing("car", 30, 35, colour=GREEN)
+    assert [one.is_subject for one in infos(Scene([WALKER, peer, car]))] == [True, True, False]
+
+
+def test_a_thing_that_the_detector_misses_is_found_by_its_motion_and_has_no_name():
+    (robot,) = infos(Scene([Thing(None, 60, 35, 50, 50, speed=2)]))
+    assert (robot.is_subject, robot.class_name) == (True, None)
+
+
+def test_an_unsure_box_is_a_nameless_subject_if_it_moves_and_none_if_it_is_still():
+    unsure = replace(WALKER, score=0.6)
+    assert [(one.is_subject, one.class_name) for one in infos(Scene([unsure]))] == [(True, None)]
+    assert not infos(Scene([replace(unsure, speed=0)]))[0].is_subject
+
+
+@pytest.mark.parametrize(("kind", "count"), [("backpack", 2), ("person", 1)])
+def test_what_is_carried_shows_in_front_and_a_piece_does_not(kind, count):
+    part = Thing(kind, 73, 45, 18, 20, speed=1, colour=GREEN, score=0.98)
+    scene = Scene([WALKER, part])
+    tracks = scene.proposals()
+    assert tracks.count == count
+    assert scene.labels_of(part, tracks) == {count}
+    assert all(info.is_subject for info in tracks.info.values())
+
+
+def test_a_small_thing_within_reach_is_kept_and_a_distant_one_is_not():
+    near, far = (Thing("backpack", x, y, 10, 10, 1, GREEN) for x, y in ((100, 98), (4, 106)))
+    assert [one.is_subject for one in infos(Scene([WALKER, near, far]))] == [True, True, False]
+
+
+def test_an_id_outlasts_the_stretches_and_the_detector(short_stretches):
+    scene = Scene([Thing("car", 80, 35)], 36)
+    detect = scene.detect
+    scene.detect = lambda picture: detect(picture).at_least(0 if picture[0, 0, 0] < 12 else 1)
+    (car,) = infos(scene)
+    assert (car.class_name, sorted(car.frame_confidences)) == ("car", list(range(36)))
+
+
+@pytest.mark.parametrize(("colour", "count"), [(WALKER.colour, 1), (YELLOW, 2)])
+def test_only_the_same_object_comes_back_under_its_id(short_stretches, colour, count):
+    first = replace(WALKER, frames=range(10))
+    tracks = Scene([first, replace(WALKER, frames=range(38, 48), colour=colour)], 48).proposals()
+    assert tracks.count == count
+    assert tracks.appearances.sum() == 20
+
+
+def test_the_background_is_no_subject_while_the_subject_is_away(short_stretches):
+    scene = Scene([replace(WALKER, frames=range(11)), Thing("car", 20, 35, colour=GREEN)], 36)
+    assert [one.is_subject for one in infos(scene)] == [True, False]
+
+
+def test_each_shot_has_its_own_subjects():
+    still = Thing("car", 20, 35, colour=GREEN, frames=range(12, 24))
+    scene = Scene([replace(WALKER, frames=range(12)), still])
+    assert [one.is_subject for one in infos(scene, cuts=[12])] == [True, True]
+    assert Scene([WALKER]).proposals(cuts=[12]).appearances.tolist() == [0, 12, 12]
+
+
+@pytest.mark.parametrize("length", [1, 2, 3])
+def test_the_shortest_videos(length):
+    assert infos(Scene([WALKER], length))[0].is_subject
+
+
+def test_a_video_with_nothing_in_it():
+    tracks = Scene([], 8).proposals()
+    assert (tracks.count, len(tracks), np.array(tracks).any()) == (0, 8, False)
+
+
+@pytest.mark.parametrize("length", [1, 5, 121, 122, 18_000])
+def test_stretches_are_bounded_and_meet(length):
+    parts = stretches_of(range(7, 7 + length), 6)
+    assert (parts[0][0], parts[-1][-1]) == (7, 6 + length)
+    assert all(one[-1] == following[0] for one, following in pairwise(parts))
+    assert max(map(len, parts)) <= 21
