@@ -1,25 +1,22 @@
 """From rough tracks on the key frames to a label map for every frame."""
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from deva_ftio.core.label_map import LabelMap
-from deva_ftio.networks.sam2.bounds import Bounds
-from deva_ftio.networks.sam2.prompts import Prompt
+from deva_ftio.networks.sam2.prompts import Prompts
 from deva_ftio.networks.sam2.segments import Segment
 from deva_ftio.sources.sam2.key_frames import KeyFrame
+from deva_ftio.sources.sam2.prompting import corrections, first_prompt
 from deva_ftio.sources.sam2.reduction import Candidate
-from deva_ftio.sources.sam2.survey import box_fit
 
 if TYPE_CHECKING:
     from deva_ftio.networks.sam2.tracker import Tracker
 
 Segments = dict[int, Segment]  # by label
 
-_NEARLY_AS_GOOD = 0.85
-_LEAST_FIT = 0.4
-_PROMPT_SPACING = 18  # frames
 _SAME_IOU = 0.8
 
 
@@ -54,46 +51,30 @@ def _tracked_closely(
     frames: range,
     advance: Callable[[float], object],
 ) -> dict[int, Segments]:
+    """From one prompt each, and once more with corrections for those that drifted."""
     indices = [key.index for key in keys]
-    guides = {label: _on_all_keys(one, keys) for label, one in subjects.items()}
-    prompts = {label: _prompts(tracker, one, keys) for label, one in subjects.items()}
     tracked: dict[int, Segments] = {frame: {} for frame in frames}
-    for frame, segments in tracker.refine(guides, prompts, frames):
-        around = indices[bisect_right(indices, frame) - 1], indices[bisect_left(indices, frame)]
-        for label, segment in segments.items():
-            # Where the survey saw nothing, the tracker could only be on a lookalike.
-            if any(key in subjects[label].observations for key in around):
-                tracked[frame][label] = segment
-        advance(len(segments) / len(frames) / len(subjects))
+
+    def track(prompts: Prompts) -> Iterator[int]:
+        guides = {label: _on_all_keys(subjects[label], keys) for label in prompts}
+        for frame, segments in tracker.refine(guides, prompts, frames):
+            around = indices[bisect_right(indices, frame) - 1], indices[bisect_left(indices, frame)]
+            for label, segment in segments.items():
+                # Where the survey saw nothing, the tracker could only be on a lookalike.
+                is_seen = any(key in subjects[label].observations for key in around)
+                tracked[frame][label] = segment if is_seen else Segment.absent(segment.shape)
+            yield len(segments)
+
+    first = {label: [first_prompt(tracker, one, keys)] for label, one in subjects.items()}
+    for count in track(first):
+        advance(count / len(frames) / len(subjects))
+    corrected = {}
+    for label, one in subjects.items():
+        if more := corrections(one, keys, {key: tracked[key][label] for key in indices}):
+            kept = [old for old in first[label] if all(old.frame != new.frame for new in more)]
+            corrected[label] = kept + more
+    deque(track(corrected), maxlen=0)
     return tracked
-
-
-def _prompts(tracker: "Tracker", candidate: Candidate, keys: Sequence[KeyFrame]) -> list[Prompt]:
-    """Boxes, on frames some way apart. A mask can drift, and each prompt sets it right again."""
-    prompts = []
-    for frame, box in _best_boxes(candidate, keys).items():
-        prompt, rough = Prompt(frame, box=box), candidate.observations[frame].segment
-        # A box alone gives the finer outline, but a rider's may give the mount as well.
-        is_clear = tracker.segment(prompt).iou(rough) >= _SAME_IOU
-        prompts.append(prompt if is_clear else Prompt(frame, box=box, segment=rough))
-    return prompts or [candidate.tracklet.start]
-
-
-def _best_boxes(candidate: Candidate, keys: Sequence[KeyFrame]) -> dict[int, Bounds]:
-    """By frame, the detections that agree best with the rough track."""
-    found = {key.index: key.detections for key in keys}
-    boxes, fits, merits = {}, {}, {}
-    for frame, row in candidate.matches.items():
-        rough, box = candidate.observations[frame].segment, found[frame].boxes[row]
-        boxes[frame] = tuple(box.tolist())
-        fits[frame] = box_fit(rough, box[None]) * found[frame].scores[row] * rough.confidence
-        merits[frame] = fits[frame] * rough.area**0.25  # a closer view shows more of the object
-    chosen: list[int] = []
-    for frame in sorted(merits, key=lambda one: -merits[one]):
-        least = _NEARLY_AS_GOOD * fits[chosen[0]] if chosen else _LEAST_FIT
-        if fits[frame] >= least and all(abs(frame - one) >= _PROMPT_SPACING for one in chosen):
-            chosen.append(frame)
-    return {frame: boxes[frame] for frame in chosen}
 
 
 def _on_all_keys(candidate: Candidate, keys: Sequence[KeyFrame]) -> dict[int, Segment]:

@@ -119,7 +119,9 @@ class Survey:
 
 def box_fit(segment: Segment, boxes: Floats) -> float:
     """The highest IoU of the mask's box with one of `boxes`."""
-    return float(box_ious(np.array([segment.box], np.float32), boxes).max(initial=0))
+    return float(
+        box_ious(np.array([segment.box or (0, 0, 0, 0)], np.float32), boxes).max(initial=0)
+    )
 
 
 def _same_box_iou(seed: Seed, tracklet: Tracklet, is_salient: bool) -> float:
