@@ -23,18 +23,15 @@ def intersects(one: Bounds, other: Bounds) -> bool:
     return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
 
 
-def box_iou(one: Bounds, other: Bounds) -> float:
-    if not intersects(one, other):
-        return 0.0
-    shared = area_of(
-        (max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3]))
-    )
-    return shared / (area_of(one) + area_of(other) - shared)
-
-
 def union(all_bounds: Iterable[Bounds]) -> Bounds:
     lefts, tops, rights, bottoms = zip(*all_bounds, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def joint_box(boxes: Iterable[Bounds | None]) -> Bounds | None:
+    """The union of those that are not None."""
+    known = [box for box in boxes if box]
+    return union(known) if known else None
 
 
 def grown(bounds: Bounds, margin: float, share: float = 0.0) -> Bounds:

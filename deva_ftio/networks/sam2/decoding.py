@@ -1,22 +1,23 @@
-"""From a prompt to masks, on one frame."""
+"""Masks on one view of a frame, from prompts or from objects' memories."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from deva_ftio.core.label_map import Shape
-from deva_ftio.networks.sam2.bounds import Bounds, PixelBounds, box_iou, located, shape_of, union
-from deva_ftio.networks.sam2.memory_bank import Entry, memorise
-from deva_ftio.networks.sam2.model import CELL, LOGITS_PER_CELL, NOT_A_POINT, Decoded, Model
+from deva_ftio.networks.sam2.bounds import Bounds, PixelBounds, joint_box, located, shape_of
+from deva_ftio.networks.sam2.memory_bank import Entry, MemoryBank, memorise, recall
+from deva_ftio.networks.sam2.model import CELL, LOGITS_PER_CELL, Decoded, Model
 from deva_ftio.networks.sam2.prompts import Prompt
-from deva_ftio.networks.sam2.segments import Segment
+from deva_ftio.networks.sam2.segments import LIMIT, Segment
 from deva_ftio.networks.sam2.store import FeatureStore
 from deva_ftio.networks.sam2.views import View
 from deva_ftio.networks.sam2.windows import covered_by, windows_around
 
-_EXCLUDED, _INCLUDED, _TOP_LEFT, _BOTTOM_RIGHT = range(4)  # SAM's labels for points
+_NOT_A_POINT, _EXCLUDED, _INCLUDED, _TOP_LEFT, _BOTTOM_RIGHT = range(-1, 4)  # SAM's labels
 
 
 class Answer(NamedTuple):
@@ -29,9 +30,8 @@ def expected_box(prompt: Prompt) -> Bounds | None:
     if prompt.points and not prompt.box:
         return None
     given = prompt.given_segment()
-    boxes = [box for box in (prompt.box, given and given.box) if box]
-    boxes += [(x, y, x + 1, y + 1) for x, y in prompt.points]
-    return union(boxes) if boxes else None
+    points = ((x, y, x + 1, y + 1) for x, y in prompt.points)
+    return joint_box([prompt.box, given.box if given else None, *points])
 
 
 def answers_to(store: FeatureStore, view: View, prompts: Sequence[Prompt]) -> list[list[Answer]]:
@@ -45,13 +45,26 @@ def answers_to(store: FeatureStore, view: View, prompts: Sequence[Prompt]) -> li
         windows,
         model.without_memory(features, windows),
         model.embed_points(clicks[..., :2], clicks[..., 2]),
-        logits_in(model, given, view, windows, LOGITS_PER_CELL) if given else None,
+        _logits_in(model, given, view, windows, LOGITS_PER_CELL) if given else None,
     )
-    rows = zip(prompts, as_answers(decoded, view, windows, store.shape), strict=True)
+    rows = zip(prompts, _as_answers(decoded, view, windows, store.shape), strict=True)
     return [_ranked(prompt, answers) for prompt, answers in rows]
 
 
-def as_answers(
+def tracked_answers(
+    store: FeatureStore, view: View, windows: Sequence[PixelBounds], memories: Sequence[MemoryBank]
+) -> list[Answer]:
+    """Each object's mask in its window: as in SAM 2, the best of the last three answers."""
+    model, features = store.model, store[view]
+    decoded = model.decode(features, windows, recall(model, features, windows, memories))
+    rows = torch.arange(len(windows), device=model.device)[:, None]
+    best = rows, 1 + decoded.ious[:, 1:].argmax(1, keepdim=True)
+    logits = decoded.logits[best].masked_fill(~decoded.is_present[:, None, None, None], -LIMIT)
+    chosen = Decoded(logits, decoded.ious[best], decoded.pointers[best], decoded.is_present)
+    return [answer for (answer,) in _as_answers(chosen, view, windows, store.shape)]
+
+
+def _as_answers(
     decoded: Decoded, view: View, windows: Sequence[PixelBounds], shape: Shape
 ) -> list[list[Answer]]:
     rows = zip(
@@ -76,13 +89,13 @@ def as_entries(
     """What the memory keeps of these answers."""
     segments = [answer.segment for answer in answers]
     windows = windows_around(view, [segment.box for segment in segments])
-    logits = logits_in(store.model, segments, view, windows, CELL)
+    logits = _logits_in(store.model, segments, view, windows, CELL)
     masks = (logits > 0).float() if is_prompted else logits.sigmoid()
     tokens = memorise(store.model, store[view], windows, masks)
     return [Entry(one, answer.pointer) for one, answer in zip(tokens, answers, strict=True)]
 
 
-def logits_in(
+def _logits_in(
     model: Model,
     segments: Sequence[Segment],
     view: View,
@@ -106,24 +119,22 @@ def _clicks(prompt: Prompt, view: View) -> list[tuple[float, float, int]]:
     clicks += [(x + 0.5, y + 0.5, _EXCLUDED) for x, y in prompt.exclude]
     return [
         (*located((x, y, x, y), view.crop, (1, 1))[:2], kind)
-        for x, y, kind in clicks or [(0, 0, NOT_A_POINT)]
+        for x, y, kind in clicks or [(0, 0, _NOT_A_POINT)]
     ]
 
 
 def _ranked(prompt: Prompt, answers: list[Answer]) -> list[Answer]:
-    """By the clicks that they obey, then by SAM's confidence and their fit to the box."""
+    """By the clicks that they obey, and then as SAM 2 itself would choose."""
     given = prompt.given_segment()
     if given and not prompt.has_clicks:
         closest = max(answers, key=lambda answer: answer.segment.iou(given))
         return [Answer(given, closest.pointer)]
-    if len(prompt.points) + len(prompt.exclude) == 1 and not (prompt.box or given):
-        answers = answers[1:]  # the first answer is not trained for a single click
+    ranked = sorted(answers[1:], key=lambda answer: -answer.segment.confidence)
+    if prompt.box or given or len(prompt.points) + len(prompt.exclude) > 1:
+        ranked.insert(0, answers[0])
 
-    def merit(answer: Answer) -> tuple[int, float]:
-        segment = answer.segment
-        obeyed = sum(segment.contains(*point) for point in prompt.points)
-        obeyed -= sum(segment.contains(*point) for point in prompt.exclude)
-        fit = box_iou(prompt.box, segment.box) if prompt.box and segment.box else 1.0
-        return obeyed, segment.confidence * fit
+    def mistakes(answer: Answer) -> int:
+        missed = sum(not answer.segment.contains(*point) for point in prompt.points)
+        return missed + sum(answer.segment.contains(*point) for point in prompt.exclude)
 
-    return sorted(answers, key=merit, reverse=True)
+    return sorted(ranked, key=lambda answer: (answer.segment.is_empty, mistakes(answer)))

@@ -5,40 +5,51 @@ from collections.abc import Callable, Mapping
 import cv2
 import numpy as np
 
-from deva_ftio.core.flow import optical_flow, to_grey
+from deva_ftio.core.flow import Grey, cell_centres, optical_flow, to_grey
 from deva_ftio.core.pictures import Picture, shrunk_shape
 from deva_ftio.networks.sam2.bounds import grown, shape_of, slices_of, union, whole_pixels
-from deva_ftio.networks.sam2.segments import Segment
+from deva_ftio.networks.sam2.segments import Logits, Segment
 
-FrameSegments = tuple[int, dict[int, Segment]]  # a frame, and its masks by label
-
-_SIDE = 240
-_MARGIN, _MARGIN_SHARE = 16, 0.1
+_MARGIN, _MARGIN_SHARE = 16, 0.1  # pixels around the boxes, and a share of their size
+_FLOW_SIDE = 240  # the shorter side of that crop, at most
+_NOISE = 2  # grey levels
+_ERROR_WINDOW = (7, 7)
 
 
 def interpolated(
     picture: Callable[[int], Picture], frame: int, known: Mapping[int, Segment]
 ) -> Segment:
-    """One object's mask on `frame`, from those on one or two `known` frames near it."""
-    weights = {key: 1 / abs(key - frame) for key in known}
-    nearest = known[max(weights, key=weights.__getitem__)]
+    """An object's mask on `frame`, from its masks on one or two `known` frames near it.
+
+    At each pixel, a known frame counts for more the nearer it is and the better it matches there.
+    """
+    closeness = {key: 1 / abs(key - frame) for key in known}
+    nearest = known[max(closeness, key=closeness.__getitem__)]
     boxes = [segment.box for segment in known.values() if segment.box]
     if not boxes:
         return nearest
     crop = whole_pixels(grown(union(boxes), _MARGIN, _MARGIN_SHARE), nearest.shape)
-    shape = shrunk_shape(shape_of(crop), _SIDE)
-    grey = to_grey(picture(frame)[slices_of(crop)], shape)
-    pixels = np.dstack(np.indices(shape, np.float32)[::-1])
-    logits, confidence = np.zeros(shape, np.float32), 0.0
-    for key, segment in known.items():
-        weight = weights[key] / sum(weights.values())
-        flow = optical_flow(grey, to_grey(picture(key)[slices_of(crop)], shape), finest_level=0)
-        logits += weight * cv2.remap(
-            segment.logits(crop, shape),
-            pixels + flow,
-            None,
-            cv2.INTER_LINEAR,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
-        confidence += weight * segment.confidence
-    return Segment.from_logits(logits, crop, nearest.shape, confidence)
+    shape = shrunk_shape(shape_of(crop), _FLOW_SIDE)
+    greys = {index: to_grey(picture(index)[slices_of(crop)], shape) for index in (frame, *known)}
+    carried = [_carried(known[key].logits(crop, shape), greys[key], greys[frame]) for key in known]
+    logits, errors = zip(*carried, strict=True)
+    weights = [
+        near / (error + _NOISE) ** 2 for near, error in zip(closeness.values(), errors, strict=True)
+    ]
+    confidence = np.average(
+        [one.confidence for one in known.values()], weights=[*closeness.values()]
+    )
+    return Segment.from_logits(
+        np.average(logits, 0, weights), crop, nearest.shape, float(confidence)
+    )
+
+
+def _carried(logits: Logits, source: Grey, target: Grey) -> tuple[np.ndarray, np.ndarray]:
+    """`logits` moved from `source` to `target`, and how far the pictures then differ."""
+    places = cell_centres(target.shape, target.shape) + optical_flow(target, source, finest_level=0)
+    moved_logits, moved_source = (
+        cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        for image in (logits, source)
+    )
+    errors = cv2.absdiff(moved_source, target).astype(np.float32)
+    return moved_logits, cv2.blur(errors, _ERROR_WINDOW)

@@ -45,10 +45,6 @@ class MemoryBank:
         self._recent.append(entry.tokens)
         self._pointers.append(entry.pointer)
 
-    def forget_recent(self) -> None:
-        self._recent.clear()
-        self._pointers.clear()
-
     def tokens(self, model: Model) -> Tokens:
         # Entry k encodes "k + 1 frames ago", and the last stands for a prompted frame.
         times = model.layers.memory_temporal_positional_encoding[:, 0].to(model.dtype)

@@ -4,27 +4,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import torch
+import transformers
 from torch import Tensor
 
 from deva_ftio.core.label_map import Shape
 from deva_ftio.core.pictures import Picture, resize_picture
 from deva_ftio.core.threads import thread_budget
 from deva_ftio.networks.hardware import Hardware, memory_errors
+from deva_ftio.networks.hub import Weights, quiet_transformers
 from deva_ftio.networks.sam2 import encoder
 from deva_ftio.networks.sam2.bounds import PixelBounds, slices_of
 from deva_ftio.networks.sam2.encoder import as_cells, as_maps
-from deva_ftio.networks.sam2.network import _read_model
-from deva_ftio.networks.sam2.weights import weights_folder
+from deva_ftio.networks.sam2.settings import NetworkSettings
+from deva_ftio.networks.sam2.weights import weights_of
 
 Item = TypeVar("Item")
 
 CELL = 16  # pixels of the network's input on a side of a cell of the feature grid
 LOGITS_PER_CELL = 4
-NOT_A_POINT = -1
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 _GPU_BATCH = 16
@@ -70,15 +70,10 @@ class Model:
     def __init__(self, layers: Any, device: torch.device, dtype: torch.dtype) -> None:
         self.layers, self.device, self.dtype = layers.to(device), device, dtype
         # The prompt encoder stays in float32, since bfloat16 would move the points.
-        for part in (
-            layers.vision_encoder,
-            layers.memory_attention.layers,
-            layers.memory_attention.layer_norm,
-            layers.memory_encoder,
-            layers.mask_decoder,
-        ):
+        attention = layers.memory_attention
+        halved = layers.vision_encoder, layers.memory_encoder, layers.mask_decoder
+        for part in (*halved, attention.layers, attention.layer_norm):
             part.to(dtype, memory_format=torch.channels_last)
-        layers.mask_decoder.dynamic_multimask_via_stability = False
         self._positions = lru_cache(maxsize=16)(self._positions_of)
 
     @contextmanager
@@ -126,7 +121,7 @@ class Model:
         points: Tensor | None = None,
         hints: Tensor | None = None,
     ) -> Decoded:
-        """Segment `embeddings`, one for each window, with embedded `points` and logits as `hints`."""
+        """Segment `embeddings`, one a window, with embedded `points` and logits as `hints`."""
         prompts, decoder = self.layers.prompt_encoder, self.layers.mask_decoder
         rows = len(windows)
         if points is None:
@@ -186,13 +181,20 @@ def cut(cells: Tensor, windows: Sequence[PixelBounds], scale: int = 1) -> Tensor
     return torch.stack([cells[slices_of(window)] for window in scaled])
 
 
-def load_model(weights: str, hardware: Hardware) -> Model:
+def load_model(settings: NetworkSettings, hardware: Hardware) -> Model:
     """The model, loaded once in each process."""
     torch.set_num_threads(min(torch.get_num_threads(), thread_budget()))
-    return _load(weights_folder(weights), hardware.torch_device(), hardware.dtype())
+    return _load(weights_of(settings), hardware.torch_device(), hardware.dtype())
 
 
 @cache
-@memory_errors()
-def _load(folder: Path, device: torch.device, dtype: torch.dtype) -> Model:
-    return Model(_read_model(folder, 1024), device, dtype)
+def _load(weights: Weights, device: torch.device, dtype: torch.dtype) -> Model:
+    with quiet_transformers(), weights.loading() as folder, memory_errors():
+        loaded: Any = transformers.Sam2VideoModel.from_pretrained(
+            folder, dtype=torch.float32, output_loading_info=True
+        )
+        layers, report = loaded
+        if report["missing_keys"] or not layers.config.enable_occlusion_spatial_embedding:
+            raise ValueError("parts of SAM 2.1 for videos are missing")
+    with memory_errors():
+        return Model(layers, device, dtype)

@@ -18,7 +18,7 @@ from deva_ftio.core.pictures import Picture
 from deva_ftio.core.threads import thread_budget
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.sam2.settings import NetworkSettings
-from deva_ftio.networks.sam2.weights import number_format, weights_folder
+from deva_ftio.networks.sam2.weights import weights_folder
 
 Item = TypeVar("Item")
 
@@ -55,7 +55,7 @@ class Network:
         self.size, self.device = size, hardware.torch_device()
         self.mask_shape = size // _STRIDES[0], size // _STRIDES[0]
         self.model = _read_model(folder, size).to(self.device)
-        self._is_mixed = number_format(hardware) == "bfloat16"
+        self._is_mixed = hardware.number_format() == "bfloat16"
         self._grid_positions = self.model.get_image_wide_positional_embeddings()
 
     @contextmanager

@@ -1,115 +1,118 @@
 """Following objects from frame to frame, in one direction, with SAM 2's memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
 
-import torch
-
-from deva_ftio.networks.sam2.bounds import Bounds, bounds_of, union
-from deva_ftio.networks.sam2.decoding import Answer, answers_to, as_entries, expected_box
-from deva_ftio.networks.sam2.memory_bank import Entry, MemoryBank, recall
+from deva_ftio.networks.sam2.bounds import Bounds, bounds_of, joint_box
+from deva_ftio.networks.sam2.decoding import (
+    Answer,
+    answers_to,
+    as_entries,
+    expected_box,
+    tracked_answers,
+)
+from deva_ftio.networks.sam2.memory_bank import Entry, MemoryBank
 from deva_ftio.networks.sam2.prompts import Prompt, Prompts
 from deva_ftio.networks.sam2.segments import Segment
+from deva_ftio.networks.sam2.settings import TrackerSettings
 from deva_ftio.networks.sam2.store import FeatureStore
 from deva_ftio.networks.sam2.views import View, views_of
-from deva_ftio.networks.sam2.windows import covered_by, is_cut_off, windows_around
+from deva_ftio.networks.sam2.windows import is_cut_off, windows_around
+
+Boxes = Mapping[int, Bounds | None]  # by label, where objects are expected, if that is known
 
 _PROMPTED_FRAMES = 2  # the nearest ones are in an object's memory
 
 
+@dataclass
+class _Track:
+    memory: MemoryBank
+    last: Segment
+
+
 class Propagation:
-    """The objects that have started, each with its memory and its last mask."""
+    """An object starts on the first of its prompted frames that `step` is given."""
 
-    def __init__(
-        self, store: FeatureStore, prompts: Prompts, recent_frames: int, *, zoom: bool
-    ) -> None:
-        self._store, self._recent_frames, self._zoom = store, recent_frames, zoom
-        self._prompts = {label: {one.frame: one for one in own} for label, own in prompts.items()}
-        self._prompted: dict[Prompt, tuple[Segment, Entry]] = {}
-        self._banks: dict[int, MemoryBank] = {}
-        self._last: dict[int, Segment] = {}
+    def __init__(self, store: FeatureStore, prompts: Prompts, settings: TrackerSettings) -> None:
+        self._store, self._settings = store, settings
+        self._prompts = {
+            label: {prompt.frame: self._with_box(prompt) for prompt in own}
+            for label, own in prompts.items()
+        }
+        self._answers: dict[Prompt, tuple[Segment, Entry]] = {}
+        self._tracks: dict[int, _Track] = {}
 
-    def step(self, frame: int, guides: Mapping[int, Bounds | None]) -> dict[int, Segment]:
-        """The masks on the next frame. `guides` tell roughly where some objects are."""
+    def step(self, frame: int, guides: Boxes) -> dict[int, Segment]:
+        """The masks on the next frame. `guides` tell roughly where some of the objects are."""
         prompted = {label: own[frame] for label, own in self._prompts.items() if frame in own}
-        boxes = {label: self._expected(label, guides.get(label)) for label in self._last}
-        boxes |= {label: self._extent(prompt) for label, prompt in prompted.items()}
+        boxes = {
+            label: joint_box([track.last.box, guides.get(label)])
+            for label, track in self._tracks.items()
+            if label not in prompted and self._recall_prompts(label, frame)
+        }
+        boxes |= {label: expected_box(prompt) for label, prompt in prompted.items()}
         for view, labels in self._views(frame, boxes).items():
-            for label in (label for label in labels if label in prompted):
-                self._restart(label, prompted[label], view)
+            for label in prompted.keys() & labels:
+                # A prompt may correct a mistake, so the frames before it are forgotten.
+                segment, _ = self._answer(prompted[label], view)
+                self._tracks[label] = _Track(MemoryBank(self._settings.recent_frames), segment)
             self._follow(view, {label: boxes[label] for label in labels if label not in prompted})
-        return {label: self._last[label] for label in self._prompts if label in self._last}
+        return {label: self._tracks[label].last for label in self._prompts if label in self._tracks}
 
-    def _views(self, frame: int, boxes: Mapping[int, Bounds | None]) -> dict[View, list[int]]:
+    def _views(self, frame: int, boxes: Boxes) -> dict[View, list[int]]:
         whole = self._store.whole(frame)
-        return views_of(whole, boxes) if self._zoom else {whole: list(boxes)}
+        return views_of(whole, boxes) if self._settings.zoom else {whole: list(boxes)}
 
-    def _expected(self, label: int, guide: Bounds | None) -> Bounds | None:
-        boxes = [box for box in (self._last[label].box, guide) if box]
-        return union(boxes) if boxes else None
-
-    def _extent(self, prompt: Prompt) -> Bounds | None:
-        return expected_box(prompt)
-
-    def _restart(self, label: int, prompt: Prompt, view: View) -> None:
-        self._last[label], _ = self._answer(prompt, view)
-        self._banks[label] = MemoryBank(self._recent_frames)
+    def _with_box(self, prompt: Prompt) -> Prompt:
+        """Points do not tell where to zoom in, but their mask on the whole frame does."""
+        if not (self._settings.zoom and prompt.points) or prompt.box:
+            return prompt
+        rough = answers_to(self._store, self._store.whole(prompt.frame), [prompt])[0][0].segment
+        return replace(prompt, box=rough.box, mask=None, segment=rough)
 
     def _answer(self, prompt: Prompt, view: View | None = None) -> tuple[Segment, Entry]:
-        if prompt not in self._prompted:
-            view = view or next(iter(self._views(prompt.frame, {0: self._extent(prompt)})))
+        if prompt not in self._answers:
+            view = view or next(iter(self._views(prompt.frame, {1: expected_box(prompt)})))
             best = answers_to(self._store, view, [prompt])[0][0]
             entry = as_entries(self._store, view, [best], is_prompted=True)[0]
-            self._prompted[prompt] = best.segment, entry
-        return self._prompted[prompt]
+            self._answers[prompt] = best.segment, entry
+        return self._answers[prompt]
 
-    def _follow(self, view: View, boxes: Mapping[int, Bounds | None]) -> None:
-        """Look for each object near its box, then in all of the view, then in the whole frame."""
-        store, whole = self._store, self._store.whole(view.frame)
-        for label in boxes:
-            nearest = sorted(
-                self._prompts[label].values(), key=lambda one: abs(one.frame - view.frame)
-            )
-            self._banks[label].prompted = [
-                self._answer(one)[1] for one in nearest[:_PROMPTED_FRAMES]
-            ]
+    def _recall_prompts(self, label: int, frame: int) -> bool:
+        """Put the nearest prompts that show the object in its memory. False if none shows it."""
+        nearest = sorted(self._prompts[label].values(), key=lambda one: abs(one.frame - frame))
+        entries = (entry for segment, entry in map(self._answer, nearest) if not segment.is_empty)
+        memory = self._tracks[label].memory
+        memory.prompted = list(islice(entries, _PROMPTED_FRAMES))
+        return bool(memory.prompted)
+
+    def _follow(self, view: View, boxes: Boxes) -> None:
+        """Look for each object near its box and, failing that, in the whole frame."""
         missed = []
-        for labels in store.model.batches(list(boxes)):
-            found = self._search(view, labels, [boxes[label] for label in labels])
+        for labels in self._store.model.batches(list(boxes)):
+            found = self._search(view, {label: boxes[label] for label in labels})
             missed += [label for label in labels if label not in found]
             self._remember(view, found)
         if missed:
-            self._follow(whole, dict.fromkeys(missed))
+            self._follow(self._store.whole(view.frame), dict.fromkeys(missed))
 
-    def _search(
-        self, view: View, labels: Sequence[int], boxes: Sequence[Bounds | None]
-    ) -> dict[int, Answer]:
+    def _search(self, view: View, boxes: Boxes) -> dict[int, Answer]:
         """The answers, but for objects that may lie outside their windows."""
-        store, model, features = self._store, self._store.model, self._store[view]
-        windows = windows_around(view, boxes)
-        banks = [self._banks[label] for label in labels]
-        decoded = model.decode(features, windows, recall(model, features, windows, banks))
-        best = torch.arange(len(labels), device=model.device), 1 + decoded.ious[:, 1:].argmax(1)
-        logits = decoded.logits[best].masked_fill(~decoded.is_present[:, None, None], -1)
-        rows = zip(
-            labels,
-            windows,
-            logits.contiguous().cpu().numpy(),
-            decoded.ious[best].tolist(),
-            decoded.pointers[best],
-            strict=True,
-        )
-        found = {}
-        for label, window, one, iou, pointer in rows:
-            segment = Segment.from_logits(one, covered_by(view, window), store.shape, iou)
-            if not is_cut_off(segment.box or bounds_of(store.shape), view, window, store.shape):
-                found[label] = Answer(segment, pointer)
-        return found
+        windows, shape = windows_around(view, list(boxes.values())), self._store.shape
+        memories = [self._tracks[label].memory for label in boxes]
+        answers = tracked_answers(self._store, view, windows, memories)
+        return {
+            label: answer
+            for label, window, answer in zip(boxes, windows, answers, strict=True)
+            if not is_cut_off(answer.segment.box or bounds_of(shape), view, window, shape)
+        }
 
     def _remember(self, view: View, found: Mapping[int, Answer]) -> None:
         """Frames without the object are left out, so that its last sight outlasts an occlusion."""
-        self._last |= {label: answer.segment for label, answer in found.items()}
-        seen = {label: answer for label, answer in found.items() if not answer.segment.is_empty}
-        if seen:
+        for label, answer in found.items():
+            self._tracks[label].last = answer.segment
+        if seen := {label: one for label, one in found.items() if not one.segment.is_empty}:
             entries = as_entries(self._store, view, list(seen.values()), is_prompted=False)
             for label, entry in zip(seen, entries, strict=True):
-                self._banks[label].append(entry)
+                self._tracks[label].memory.append(entry)

@@ -1,5 +1,6 @@
 """An object's mask on one frame, held as a patch of logits that can be drawn at any size."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from deva_ftio.core.boxes import box_of_mask, corners_of, enclosing
 from deva_ftio.core.label_map import Mask, Shape
 from deva_ftio.networks.sam2.bounds import (
     Bounds,
@@ -43,15 +45,12 @@ class Segment:
         cls, logits: Logits, bounds: Bounds, shape: Shape, confidence: float
     ) -> "Segment":
         """Keep the part of `logits`, which cover `bounds`, that holds the mask."""
-        left, top, width, height = cv2.boundingRect((logits > 0.5 / _STEPS).view(np.uint8))
-        if not width:
+        stored = np.rint(logits.clip(-LIMIT, LIMIT) * _STEPS).astype(np.int8)
+        if stored.max() <= 0:
             return cls.absent(shape)
-        rows, columns = logits.shape
-        right, bottom = min(left + width + _BORDER, columns), min(top + height + _BORDER, rows)
-        left, top = max(left - _BORDER, 0), max(top - _BORDER, 0)
-        patch = np.rint(logits[top:bottom, left:right].clip(-LIMIT, LIMIT) * _STEPS)
-        kept = placed((left, top, right, bottom), (rows, columns), bounds)
-        return cls(shape, patch.astype(np.int8), kept, confidence)
+        box = enclosing(corners_of(box_of_mask(stored > 0)), stored.shape, _BORDER)
+        kept = placed(corners_of(box), stored.shape, bounds)
+        return cls(shape, stored[box].copy(), kept, confidence)
 
     @classmethod
     def from_mask(cls, mask: Mask) -> "Segment":
@@ -72,9 +71,7 @@ class Segment:
     def box(self) -> Bounds | None:
         if self.is_empty:
             return None
-        left, top, width, height = cv2.boundingRect((self.patch > 0).view(np.uint8))
-        rows, columns = self.patch.shape
-        return placed((left, top, left + width, top + height), (rows, columns), self.bounds)
+        return placed(corners_of(box_of_mask(self.patch > 0)), self.patch.shape, self.bounds)
 
     @property
     def stability(self) -> float:
@@ -87,9 +84,8 @@ class Segment:
         left, top, right, bottom = whole_pixels(located(self.bounds, bounds, shape), shape)
         if self.is_empty or left >= right or top >= bottom:
             return result
-        rows, columns = self.patch.shape
         covered = placed((left, top, right, bottom), shape, bounds)
-        x, y, x_end, y_end = located(covered, self.bounds, (rows, columns))
+        x, y, x_end, y_end = located(covered, self.bounds, self.patch.shape)
         x_step, y_step = (x_end - x) / (right - left), (y_end - y) / (bottom - top)
         to_patch = [[x_step, 0, x + (x_step - 1) / 2], [0, y_step, y + (y_step - 1) / 2]]
         result[top:bottom, left:right] = cv2.warpAffine(
@@ -113,11 +109,15 @@ class Segment:
         small, large = sorted((self, other), key=lambda one: one.area)
         if small.is_empty or not intersects(small.bounds, large.bounds):
             return 0.0
-        rows, columns = small.patch.shape
-        is_shared = (small.patch > 0) & (large.logits(small.bounds, (rows, columns)) > 0)
+        is_shared = (small.patch > 0) & (large.logits(small.bounds, small.patch.shape) > 0)
         return area_of(small.bounds) * float(is_shared.mean())
 
     def iou(self, other: "Segment") -> float:
         """0 if both are empty."""
         shared = self.overlap(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
+
+
+def smallest_first(segments: Mapping[int, Segment]) -> dict[int, Segment]:
+    """Front to back: SAM readily takes a rider for part of the mount, and seldom the reverse."""
+    return dict(sorted(segments.items(), key=lambda item: item[1].area))

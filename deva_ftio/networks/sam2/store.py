@@ -4,9 +4,9 @@ from collections import OrderedDict
 from functools import lru_cache
 
 from deva_ftio.core.pictures import Pictures
-from deva_ftio.networks.sam2.bounds import slices_of
+from deva_ftio.networks.sam2.bounds import bounds_of, slices_of
 from deva_ftio.networks.sam2.model import Features, Model
-from deva_ftio.networks.sam2.views import View, whole_view
+from deva_ftio.networks.sam2.views import View
 
 _CAPACITY = 400 * 2**20  # bytes: 200 frames at 512 pixels in bfloat16
 _PICTURES = 4
@@ -22,7 +22,7 @@ class FeatureStore:
         self._nbytes = 0
 
     def whole(self, frame: int) -> View:
-        return whole_view(frame, self.shape, self._side)
+        return View(frame, bounds_of(self.shape), (self._side, self._side))
 
     def __getitem__(self, view: View) -> Features:
         if view in self._features:

@@ -8,20 +8,22 @@ from dataclasses import dataclass
 from threading import RLock
 
 import numpy as np
+from msgspec.structs import replace
 
 from deva_ftio.core.label_map import LabelMap, Labels
 from deva_ftio.core.pictures import Pictures
 from deva_ftio.networks.hardware import Hardware
-from deva_ftio.networks.sam2.bounds import Bounds, union
+from deva_ftio.networks.sam2.bounds import joint_box, shape_of, slices_of, whole_pixels
 from deva_ftio.networks.sam2.decoding import answers_to
-from deva_ftio.networks.sam2.interpolation import FrameSegments, interpolated
+from deva_ftio.networks.sam2.interpolation import interpolated
 from deva_ftio.networks.sam2.model import load_model
 from deva_ftio.networks.sam2.prompts import Prompt, Prompts
 from deva_ftio.networks.sam2.propagation import Propagation
-from deva_ftio.networks.sam2.segments import Segment
+from deva_ftio.networks.sam2.segments import Segment, smallest_first
 from deva_ftio.networks.sam2.settings import TrackerSettings
 from deva_ftio.networks.sam2.store import FeatureStore
 
+FrameSegments = tuple[int, dict[int, Segment]]  # a frame, and its masks by label
 SparseTracks = Mapping[int, Mapping[int, Segment]]  # by label, then by frame
 
 _CPU_SIZE, _TRAINED_SIZE = 512, 1024
@@ -43,7 +45,7 @@ class Tracker:
         settings: TrackerSettings = TrackerSettings(),
         hardware: Hardware = Hardware(),
     ) -> None:
-        model = load_model(settings.weights, hardware)
+        model = load_model(settings, hardware)
         size, stride = (
             (_TRAINED_SIZE, 1) if model.device.type == "cuda" else (_CPU_SIZE, _CPU_STRIDE)
         )
@@ -83,7 +85,7 @@ class Tracker:
 
         An object starts on the first of its prompted frames that is reached.
         """
-        propagation = Propagation(self._store, prompts, self._settings.recent_frames, zoom=False)
+        propagation = Propagation(self._store, prompts, replace(self._settings, zoom=False))
         for frame in frames:
             with self._running():
                 segments = propagation.step(frame, {})
@@ -101,11 +103,10 @@ class Tracker:
             return
         frames = self._all_frames if frames is None else frames
         starts = {label: min(one.frame for one in own) for label, own in prompts.items()}
-        yield from self._sweep(coarse, prompts, starts, range(min(starts.values()), frames.stop))
-        starts = {label: start for label, start in starts.items() if start > frames.start}
-        if starts:
+        yield from self._sweep(coarse, prompts, range(min(starts.values()), frames.stop))
+        if late := {label: own for label, own in prompts.items() if starts[label] > frames.start}:
             backwards = range(max(starts.values()), frames.start - 1, -1)
-            for frame, segments in self._sweep(coarse, prompts, starts, backwards):
+            for frame, segments in self._sweep(coarse, late, backwards):
                 if new := {label: one for label, one in segments.items() if frame < starts[label]}:
                     yield frame, new
 
@@ -113,21 +114,19 @@ class Tracker:
         """Masks on all of `frames` from those on some, by optical flow alone."""
         known = {label: sorted(own) for label, own in coarse.items() if own}
         for frame in frames:
-            yield (
-                frame,
-                {
-                    label: self._between(
-                        frame, {key: coarse[label][key] for key in _around(keys, frame)}
-                    )
-                    for label, keys in known.items()
-                },
-            )
+            ends = {
+                label: {key: coarse[label][key] for key in _around(keys, frame)}
+                for label, keys in known.items()
+            }
+            yield frame, {label: self._between(frame, one) for label, one in ends.items()}
 
     def paint(self, frame: int, segments: Mapping[int, Segment]) -> Labels:
         """The masks as one label map. Where they overlap, the earlier one shows."""
         labels = np.zeros(self._store.shape, np.min_scalar_type(max(segments, default=0)))
         for label, segment in reversed(list(segments.items())):
-            labels[segment.mask()] = label
+            box = whole_pixels(segment.bounds, segment.shape)
+            if not segment.is_empty:
+                labels[slices_of(box)][segment.logits(box, shape_of(box)) > 0] = label
         return labels
 
     def label_maps(
@@ -136,7 +135,7 @@ class Tracker:
         frames: range | None = None,
         progress: Callable[[int], object] | None = None,
     ) -> TrackedObjects:
-        """Track and paint. `progress` is told of each number of masks that is finished."""
+        """Track, and paint the smaller masks in front. `progress` counts finished masks."""
         frames = self._all_frames if frames is None else frames
         pending: dict[int, dict[int, Segment]] = defaultdict(dict)
         maps = dict.fromkeys(frames, LabelMap.from_array(self.paint(0, {})))
@@ -146,40 +145,33 @@ class Tracker:
             for label, segment in segments.items():
                 confidences[label][frame] = segment.confidence
             if len(pending[frame]) == len(prompts):
-                done = pending.pop(frame)
-                maps[frame] = LabelMap.from_array(
-                    self.paint(frame, {label: done[label] for label in prompts})
-                )
+                given = [label for label, own in prompts.items() if _has_mask_on(own, frame)]
+                ordered = smallest_first(pending.pop(frame))
+                ordered = {label: ordered[label] for label in given} | ordered
+                maps[frame] = LabelMap.from_array(self.paint(frame, ordered))
             if progress:
                 progress(len(segments))
         return TrackedObjects(list(maps.values()), confidences)
 
     def _sweep(
-        self, coarse: SparseTracks, prompts: Prompts, starts: Mapping[int, int], frames: range
+        self, coarse: SparseTracks, prompts: Prompts, frames: range
     ) -> Iterator[FrameSegments]:
         """One direction: the network on key frames, and flow between them."""
-        prompts = {label: prompts[label] for label in starts}
-        propagation = Propagation(
-            self._store, prompts, self._settings.recent_frames, zoom=self._settings.zoom
-        )
+        with self._running():
+            propagation = Propagation(self._store, prompts, self._settings)
         required = {frames[-1]} | {one.frame for own in prompts.values() for one in own}
         known = {label: sorted(own) for label, own in coarse.items()}
         last, before = frames[0], dict[int, Segment]()
         for key in (one for one in frames if one % self.stride == 0 or one in required):
             guides = {
-                label: _joint_box(coarse[label][one] for one in _around(keys, key))
+                label: joint_box(coarse[label][one].box for one in _around(keys, key))
                 for label, keys in known.items()
             }
             with self._running():
                 after = propagation.step(key, guides)
             for frame in range(last + frames.step, key, frames.step):
-                yield (
-                    frame,
-                    {
-                        label: self._between(frame, {last: one, key: after[label]})
-                        for label, one in before.items()
-                    },
-                )
+                ends = {label: {last: one, key: after[label]} for label, one in before.items()}
+                yield frame, {label: self._between(frame, one) for label, one in ends.items()}
             yield key, dict(after)
             last, before = key, after
 
@@ -193,12 +185,11 @@ class Tracker:
             yield
 
 
+def _has_mask_on(prompts: Sequence[Prompt], frame: int) -> bool:
+    return any(prompt.frame == frame and not prompt.has_clicks for prompt in prompts)
+
+
 def _around(keys: Sequence[int], frame: int) -> Sequence[int]:
     """`frame` if it is among the sorted `keys`, or else its neighbours there."""
     index = bisect(keys, frame)
     return [frame] if index and keys[index - 1] == frame else keys[max(index - 1, 0) : index + 1]
-
-
-def _joint_box(segments: Iterable[Segment]) -> Bounds | None:
-    boxes = [segment.box for segment in segments if segment.box]
-    return union(boxes) if boxes else None

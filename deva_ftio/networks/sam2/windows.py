@@ -12,6 +12,7 @@ from deva_ftio.networks.sam2.bounds import (
     located,
     placed,
     shape_of,
+    union,
     whole_pixels,
 )
 from deva_ftio.networks.sam2.model import CELL
@@ -50,8 +51,6 @@ def covered_by(view: View, window: PixelBounds) -> Bounds:
 
 def is_cut_off(box: Bounds, view: View, window: PixelBounds, shape: Shape) -> bool:
     """Whether `box` reaches an edge of the window that is not also the picture's."""
-    covered = covered_by(view, window)
     reach = placed(grown(located(box, view.crop, grid_of(view)), _EDGE), grid_of(view), view.crop)
-    left, top, right, bottom = whole_pixels(reach, shape)
-    outer = whole_pixels(covered, shape)
-    return left < outer[0] or top < outer[1] or right > outer[2] or bottom > outer[3]
+    seen = whole_pixels(covered_by(view, window), shape)
+    return union([whole_pixels(reach, shape), seen]) != seen
