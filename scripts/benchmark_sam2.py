@@ -1,120 +1,119 @@
-"""Time our SAM 2 tracker against transformers' video predictor, on the same objects.
+"""Compare our SAM 2 tracker with transformers' video predictor, on the same objects.
 
-    python scripts/benchmark_sam2.py FOLDER_OF_FRAMES
+    python scripts/benchmark_sam2.py FOLDER_OF_FRAMES FOLDER_OF_TRUTH
 
-Both start from the same masks and use the same weights, image size and number format. Only
-frames on which both memories are full are timed, from the decoded picture to the label map.
+Both start from the first frame's true masks, with the same weights. The time runs from decoded
+pictures to label maps. With its defaults the predictor is given only a few frames, on most of which
+its memory is not yet full, so the ratio errs in its favour.
 """
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import fmean
-from time import perf_counter
+from time import perf_counter, process_time
+from typing import Any
 
 import numpy as np
 import torch
+import transformers
+from PIL import Image
 from tabulate import tabulate
-from transformers import Sam2VideoInferenceSession, Sam2VideoModel
 
+import deva_ftio
 from deva_ftio.core.label_map import Labels
 from deva_ftio.core.pictures import Picture
 from deva_ftio.io.frames import FolderFrames
 from deva_ftio.networks.hardware import Hardware
-from deva_ftio.networks.sam2.memory import MemoryTracker
-from deva_ftio.networks.sam2.network import Network, resized
-from deva_ftio.networks.sam2.settings import DetectorSettings
-from deva_ftio.networks.sam2.weights import number_format
-from deva_ftio.sources.deva.point_grid import Detector
-from deva_ftio.sources.sam2.settings import Sam2Settings
+from deva_ftio.networks.hub import quiet_transformers
+from deva_ftio.networks.sam2.prompts import Prompt
+from deva_ftio.networks.sam2.settings import TrackerSettings
+from deva_ftio.networks.sam2.tracker import Tracker
+from deva_ftio.networks.sam2.weights import weights_of
 
-FULL_MEMORY = 6  # recent frames
-UNTIMED = FULL_MEMORY + 1
+TRAINED_SIZE = 1024
+Run = Callable[[Sequence[Picture], Labels], list[Labels]]
+
+
+def load_predictor(weights: str, size: int, dtype: torch.dtype, device: torch.device) -> Any:
+    folder = weights_of(TrackerSettings(weights)).folder()
+    grids = [[size // stride] * 2 for stride in (4, 8, 16)]
+    with quiet_transformers():
+        config: Any = transformers.Sam2VideoConfig.from_pretrained(folder)
+        config.image_size = config.prompt_encoder_config.image_size = size
+        config.vision_config.backbone_feature_sizes = grids
+        config.memory_attention_rope_feat_sizes = grids[-1]
+        model: Any = transformers.Sam2VideoModel.from_pretrained(folder, config=config, dtype=dtype)
+    return model.to(device)
+
+
+def theirs(model: Any, pictures: Sequence[Picture], first: Labels) -> list[Labels]:
+    """As its documentation has it for a stream. Where masks overlap, the surer one shows."""
+    size, labels = model.config.image_size, np.unique(first[first > 0])
+    images = transformers.Sam2ImageProcessor(size={"height": size, "width": size})
+    videos = transformers.Sam2VideoVideoProcessor()
+    processor: Any = transformers.Sam2VideoProcessor(images, videos, target_size=size)
+    session = processor.init_video_session(inference_device=model.device, dtype=model.dtype)
+    masks = [first == label for label in labels]
+    processor.add_inputs_to_inference_session(session, 0, labels.tolist(), input_masks=masks)
+    frames = []
+    for picture in pictures:
+        pixels = images(picture, return_tensors="pt").pixel_values[0]
+        logits = model(session, frame=pixels.to(model.device, model.dtype)).pred_masks.float()
+        logits = torch.nn.functional.interpolate(logits, first.shape, mode="bilinear")[:, 0]
+        best, index = (one.cpu().numpy() for one in logits.max(0))
+        frames.append(labels[index] * (best > 0))
+    return frames
 
 
 def ours(
-    network: Network, pictures: Sequence[Picture], first: Labels, recent_frames: int
-) -> Iterator[Labels]:
-    tracker = MemoryTracker(network, recent_frames)
-    tracker.add(network.encode(pictures[0]), first, range(1, first.max() + 1))
-    yield first
-    for picture in pictures[1:]:
-        yield network.paint(tracker.step(network.encode(picture)), first.shape[:2])
+    settings: TrackerSettings, hardware: Hardware, pictures: Sequence[Picture], first: Labels
+) -> list[Labels]:
+    labels = np.unique(first[first > 0]).tolist()
+    prompts = {label: [Prompt(0, mask=first == label)] for label in labels}
+    tracked = Tracker(pictures, settings, hardware).label_maps(prompts)
+    return [runs.to_array() for runs in tracked.maps]
 
 
-def theirs(
-    network: Network, pictures: Sequence[Picture], first: Labels, dtype: torch.dtype
-) -> Iterator[Labels]:
-    """As its documentation has it for a stream, with the whole model in `dtype`."""
-    device, labels = network.device, list(range(1, first.max() + 1))
-    folder, config = network.model.name_or_path, network.model.config
-    model: torch.nn.Module = Sam2VideoModel.from_pretrained(folder, config=config, dtype=dtype)
-    model.to(device)
-    session = Sam2VideoInferenceSession(
-        inference_device=device,
-        inference_state_device=device,
-        video_storage_device=device,
-        dtype=dtype,
-    )
-    for label in labels:
-        mask = resized(torch.tensor(first == label)[None].float(), (network.size, network.size))
-        session.add_mask_inputs(session.obj_id_to_idx(label), 0, (mask[None] >= 0.5).float())
-    session.obj_with_new_inputs = labels.copy()
-    for picture in pictures:
-        logits = model(session, frame=network.pixels(picture)[0]).pred_masks
-        yield network.paint(dict(zip(labels, logits[:, 0].float(), strict=True)), first.shape[:2])
-
-
-def timed(frames: Iterator[Labels]) -> tuple[float, Labels]:
-    """Frames a second, and the frames that were timed."""
-    for _ in range(UNTIMED):
-        next(frames)
-    start = perf_counter()
-    results = list(frames)
-    return len(results) / (perf_counter() - start), np.array(results)
-
-
-def mean_iou(one: Labels, other: Labels) -> float:
-    masks = ((one == label, other == label) for label in np.union1d(one, other) if label)
-    return fmean((a & b).sum() / (a | b).sum() for a, b in masks)
-
-
-def largest(segments: Labels, count: int) -> Labels:
-    """The `count` largest segments, labelled from the smallest."""
-    by_area = 1 + np.argsort(np.bincount(segments.ravel())[1:], kind="stable")[-count:]
-    table = np.zeros(int(segments.max()) + 1, np.int64)
-    table[by_area] = np.arange(1, len(by_area) + 1)
-    return table[segments]
+def measured(run: Run, pictures: Sequence[Picture], truth: Sequence[Labels]) -> list[float]:
+    """Seconds and CPU-seconds for a frame, and J&F."""
+    wall, cpu = perf_counter(), process_time()
+    frames = run(pictures, truth[0])
+    wall, cpu = perf_counter() - wall, process_time() - cpu
+    scores = deva_ftio.score(frames, truth[: len(frames)], task="semi-supervised")
+    return [wall / len(frames), cpu / len(frames), scores.j_and_f]
 
 
 def main() -> None:
-    usual = Sam2Settings()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--objects", type=int, default=30)
-    parser.add_argument("--frames", type=int, default=30, help="how many are timed")
-    parser.add_argument("--weights", default=usual.weights)
-    parser.add_argument("--image-size", type=int, default=1024)
+    parser.add_argument("frames", type=Path)
+    parser.add_argument("truth", type=Path, help="a palette PNG for each frame")
+    parser.add_argument("--length", type=int, default=40, help="how many frames are tracked")
+    parser.add_argument("--few", type=int, default=8, help="how many at the predictor's defaults")
+    parser.add_argument("--weights", default=TrackerSettings().weights)
     parser.add_argument("--device", default="auto")
     options = parser.parse_args()
 
-    hardware = Hardware(options.device, mixed_precision=True)
-    detector = Detector(DetectorSettings(options.weights, options.image_size), hardware)
-    network, frames = detector.network, FolderFrames(options.folder)
-    if len(frames) < UNTIMED + options.frames:
-        parser.error(f"{options.folder} has fewer than {UNTIMED} + {options.frames} frames")
-    pictures = [frames[index] for index in range(UNTIMED + options.frames)]
-    first = largest(detector.detect(pictures[0]), options.objects)
+    files, frames = sorted(options.truth.glob("*.png")), FolderFrames(options.frames)
+    truth = [np.array(Image.open(file)) for file in files[: options.length]]
+    pictures = [frames[index] for index in range(len(truth))]
+    settings, hardware = TrackerSettings(options.weights), Hardware(options.device, True)
+    size, device = Tracker(pictures, settings, hardware).image_size, hardware.torch_device()
 
-    numbers = number_format(hardware)
-    their_speed, reference = timed(theirs(network, pictures, first, getattr(torch, numbers)))
-    rows = [("transformers", FULL_MEMORY, their_speed, 1.0, 1.0)]
-    for recent_frames in (FULL_MEMORY, usual.recent_frames):
-        speed, masks = timed(ours(network, pictures, first, recent_frames))
-        rows.append(("ours", recent_frames, speed, speed / their_speed, mean_iou(masks, reference)))
-    print(f"{first.max()} objects at {network.size} on {network.device}, {numbers}")
-    headers = ("tracker", "recent frames", "frames/s", "ratio", "IoU with transformers")
-    print(tabulate(rows, headers, "github", floatfmt=".3f"))
+    def predictor(size: int, dtype: torch.dtype) -> Run:
+        return partial(theirs, load_predictor(options.weights, size, dtype, device))
+
+    runs = {
+        "transformers, its defaults": (predictor(TRAINED_SIZE, torch.float32), options.few),
+        "transformers, our size and format": (predictor(size, hardware.dtype()), len(truth)),
+        "ours, its defaults": (partial(ours, settings, hardware), len(truth)),
+    }
+    rows = {name: measured(run, pictures[:count], truth) for name, (run, count) in runs.items()}
+    slowest = next(iter(rows.values()))[0]
+    table = [(name, runs[name][1], *row, slowest / row[0]) for name, row in rows.items()]
+    print(f"{len(np.unique(truth[0])) - 1} objects on {device}; our size is {size}")
+    headers = ("tracker", "frames", "s a frame", "CPU-s a frame", "J&F", "times as fast")
+    print(tabulate(table, headers, "github", floatfmt=".2f"))
 
 
 if __name__ == "__main__":

@@ -48,14 +48,6 @@ class Features:
     embedding: Tensor  # at stride 16
     positions: Positions
 
-    @property
-    def grid(self) -> Shape:
-        return self.embedding.shape[0], self.embedding.shape[1]
-
-    @property
-    def nbytes(self) -> int:
-        return self.fine.nbytes + self.middle.nbytes + self.embedding.nbytes
-
 
 class Decoded(NamedTuple):
     """SAM's four answers for each row: one for a clear prompt, then three for an ambiguous one."""
@@ -79,7 +71,7 @@ class Model:
     @contextmanager
     def running(self) -> Iterator[None]:
         """The context for every call of the layers."""
-        with torch.inference_mode(), memory_errors():
+        with torch.no_grad(), memory_errors():
             yield
 
     def batches(self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:

@@ -22,6 +22,7 @@ from deva_ftio.networks.sam2.windows import is_cut_off, windows_around
 
 Boxes = Mapping[int, Bounds | None]  # by label, where objects are expected, if that is known
 
+_CROP_SHARE = 7 / 8  # 448 of 512, at which Hiera's windows need no padding
 _PROMPTED_FRAMES = 2  # the nearest ones are in an object's memory
 
 
@@ -62,7 +63,12 @@ class Propagation:
 
     def _views(self, frame: int, boxes: Boxes) -> dict[View, list[int]]:
         whole = self._store.whole(frame)
-        return views_of(whole, boxes) if self._settings.zoom else {whole: list(boxes)}
+        if not self._settings.zoom:
+            return {whole: list(boxes)}
+        side = self._settings.crop_size
+        return views_of(
+            whole, boxes, round(_CROP_SHARE * whole.size[0]) if side == "auto" else side
+        )
 
     def _with_box(self, prompt: Prompt) -> Prompt:
         """Points do not tell where to zoom in, but their mask on the whole frame does."""

@@ -1,14 +1,16 @@
 """The features of a video's frames, encoded when first needed and kept while there is room."""
 
-from collections import OrderedDict
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
-from deva_ftio.core.pictures import Pictures
+from deva_ftio.core.pictures import Picture, Pictures
 from deva_ftio.networks.sam2.bounds import bounds_of, slices_of
 from deva_ftio.networks.sam2.model import Features, Model
 from deva_ftio.networks.sam2.views import View
 
-_CAPACITY = 400 * 2**20  # bytes: 200 frames at 512 pixels in bfloat16
+_CAPACITY = 256 * 2**20  # bytes: 128 frames at 512 pixels in bfloat16
+_VALUES_PER_PIXEL = 4  # in the features, for each pixel of the network's input
+_CROPS = 2  # few, since no other object or pass is likely to need the same one
 _PICTURES = 4
 
 
@@ -18,19 +20,18 @@ class FeatureStore:
         self.picture = lru_cache(_PICTURES)(pictures.__getitem__)
         height, width, _ = self.picture(0).shape
         self.shape = height, width
-        self._features: OrderedDict[View, Features] = OrderedDict()
-        self._nbytes = 0
+        # Not a method: a reference cycle would hold the features after the video is done.
+        encode = partial(_encode, model, self.picture)
+        frame_bytes = _VALUES_PER_PIXEL * side**2 * model.dtype.itemsize
+        self._frames = lru_cache(_CAPACITY // frame_bytes)(encode)
+        self._crops = lru_cache(_CROPS)(encode)
 
     def whole(self, frame: int) -> View:
         return View(frame, bounds_of(self.shape), (self._side, self._side))
 
     def __getitem__(self, view: View) -> Features:
-        if view in self._features:
-            self._features.move_to_end(view)
-            return self._features[view]
-        features = self.model.encode(self.picture(view.frame)[slices_of(view.crop)], view.size)
-        self._features[view] = features
-        self._nbytes += features.nbytes
-        while self._nbytes > _CAPACITY:
-            self._nbytes -= self._features.popitem(last=False)[1].nbytes
-        return features
+        return (self._frames if view == self.whole(view.frame) else self._crops)(view)
+
+
+def _encode(model: Model, picture: Callable[[int], Picture], view: View) -> Features:
+    return model.encode(picture(view.frame)[slices_of(view.crop)], view.size)

@@ -50,8 +50,8 @@ class Tracker:
             (_TRAINED_SIZE, 1) if model.device.type == "cuda" else (_CPU_SIZE, _CPU_STRIDE)
         )
         self.stride = stride if settings.stride == "auto" else settings.stride
-        size = size if settings.image_size == "auto" else settings.image_size
-        self._store, self._settings = FeatureStore(model, pictures, size), settings
+        self.image_size = size if settings.image_size == "auto" else settings.image_size
+        self._store, self._settings = FeatureStore(model, pictures, self.image_size), settings
         self._all_frames, self._lock = range(len(pictures)), RLock()
 
     def encode(self, frame: int) -> None:
