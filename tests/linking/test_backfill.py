@@ -49,3 +49,12 @@ def test_a_track_that_was_lost_and_found_under_a_new_id_is_resumed():
     assert iou(masks == 1, truth) > 0.95
     assert not run(pictures, ids, resume=False)[0].joins
     assert not run(pictures, ids, cuts=[7])[0].joins
+
+
+def test_no_track_is_resumed_that_goes_on_or_hardly_overlaps():
+    pictures, ids, _ = missed(slice(5, 10))
+    ids[10:] *= 2
+    goes_on, hardly = ids.copy(), ids.copy()
+    goes_on[12:, 50:70, 350:370], hardly[:5, 100:] = 1, 0
+    assert not run(pictures, goes_on)[0].joins
+    assert not run(pictures, hardly)[0].joins

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from deva_ftio.core.tracks import Tracks
+from deva_ftio.stages.linking.groups import Groups
+from deva_ftio.stages.linking.measure import measure
 from tests.linking.scenes import Sprite, draw, iou, rules, run
 
 BODY = Sprite(1, [(100, 100, 110, 70)])
@@ -52,6 +55,14 @@ def test_separate_objects_stay_as_they_are(sprites):
     linked, masks = run(pictures, ids)
     assert not linked.joins
     assert np.array_equal(masks, ids)
+
+
+@pytest.mark.parametrize("limit", [{"limb_slip": 0.01}, {"scenery_border": 0.1}])
+def test_a_small_neighbour_stays_separate_if_it_slides_or_lies_on_scenery(limit):
+    low = [Sprite(1, [(100, 170, 110, 70)]), Sprite(2, [(140, 146, 24, 24)])]
+    scene = draw(*low)
+    assert rules(run(*scene)[0]) == ["attach"]
+    assert not run(*scene, **limit)[0].joins
 
 
 def test_plain_ground_that_the_flow_spills_onto_is_not_joined():
@@ -111,3 +122,12 @@ def test_the_seam_between_joined_tracks_is_closed_but_not_a_hole_in_one():
     _, masks = run(pictures, ids)
     assert masks[0, 110:160, 210].all()
     assert not masks[0, 130:132, 130:132].any()
+
+
+def test_a_joined_object_is_measured_as_if_it_had_been_one_track():
+    pictures, ids = draw(BODY, PANEL, frames=3)
+    tracks = Tracks.from_frames(ids)
+    groups = Groups(measure(tracks, pictures), tracks)
+    groups.join(1, 2, "", "")
+    whole = measure(Tracks.from_frames(ids > 0), pictures).tracklets[1]
+    assert groups.tracklets[1].series.totals == pytest.approx(whole.series.totals, rel=1e-3)

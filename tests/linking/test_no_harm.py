@@ -35,10 +35,31 @@ def test_so_they_do_between_a_sky_and_a_road(scene):
     assert np.array_equal(masks * (masks < 98), ids)
 
 
-def test_boxes_that_abut_and_move_as_one_stay_two():
+@pytest.mark.parametrize("is_other_colour", [False, True])
+def test_boxes_that_abut_and_move_as_one_stay_two(is_other_colour):
     pictures, ids = draw(CAR, Sprite(2, [(200, 90, 60, 70)]))
-    pictures[ids == 2, 0] //= 2
+    if is_other_colour:
+        pictures[ids == 1], pictures[ids == 2] = (200, 90, 90), (90, 90, 200)
     assert np.array_equal(result(pictures, ids), ids)
+
+
+def test_what_comes_out_from_behind_its_like_is_no_part_of_it():
+    """All is of one colour, so only the small first mask tells that it came into view."""
+    pictures, ids = draw(CAR._replace(speed=0))
+    for index in range(4, 16):
+        ids[index, 90:160, 200 : 192 + 4 * index] = 2
+    pictures[:, 60:190, 60:300] = 200
+    assert np.array_equal(result(pictures, ids), ids)
+
+
+def test_a_few_late_masks_on_bare_ground_do_not_cost_the_tracker_its_trust():
+    parked = [Sprite(id_, [(40 * id_, 10, 30, 30)], speed=0) for id_ in (3, 4, 5)]
+    pictures, truth = draw(CAR, Sprite(2, [(140, 66, 24, 24)]), *parked)
+    ids = truth.copy()
+    ids[:3, :50] = 0
+    masks = result(pictures, ids)
+    assert np.array_equal(masks[3:], truth[3:])
+    assert iou(masks[0, :50] > 0, truth[0, :50] > 0) > 0.8
 
 
 def test_an_object_that_was_cut_along_a_line_is_joined():

@@ -49,3 +49,9 @@ def test_each_shot_keeps_its_subject_and_one_of_scenery_keeps_nothing():
     pictures, ids = map(np.concatenate, zip(long, short, draw(frames=3), strict=True))
     assert salient_ids(pictures, ids) == [1]
     assert salient_ids(pictures, ids, cuts=[16, 19]) == [1, 2]
+
+
+def test_of_two_alike_the_nearer_to_the_centre_leads():
+    scene = draw(Sprite(1, [(30, 50, 50, 50)]), Sprite(2, [(170, 100, 45, 45)]), frames=4)
+    assert salient_ids(*scene)[0] == 2
+    assert salient_ids(*scene, centre_bias=0)[0] == 1

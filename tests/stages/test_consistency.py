@@ -11,8 +11,9 @@ from deva_ftio import ConsistencySettings, FtioError, SelectionSettings
 from deva_ftio.core.threads import set_thread_budget, thread_budget
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.scoring.matching import score_video
+from deva_ftio.stages.consistency import refine
 from deva_ftio.stages.consistency.correct import clean
-from deva_ftio.stages.consistency.detect import wins_vote
+from deva_ftio.stages.consistency.detect import is_zoom, wins_vote
 from deva_ftio.stages.consistency.propagate import make_consistent
 from deva_ftio.stages.consistency.refine import distance, histogram
 from tests.support import moving_box, sample_masks, sample_names, sample_video, textured
@@ -156,8 +157,48 @@ def test_a_small_change_is_not_flagged():
     masks = TRUTH.copy()
     masks[9, 74:] = 0
     assert not repair(masks)[1]
+    assert not repair(masks, min_change=0.16)[1]
     assert repair(masks, min_change=0.1)[1] == {"corrected"}
     assert repair(masks, min_change=0.1, min_gain=0.2)[1] == {"minor"}
+
+
+def test_steady_growth_is_no_zoom_if_the_centroid_moves():
+    areas = np.array([400, 625, 976, 1525])
+    assert is_zoom(areas, 2, shift=(1, 0))
+    assert not is_zoom(areas, 2, shift=(3, 0))
+
+
+@pytest.mark.parametrize(("small_object", "verdict"), [(100_000, "corrected"), (0, "occlusion")])
+def test_a_small_object_has_its_own_limit_for_occlusion(small_object, verdict):
+    pictures, masks = PICTURES.copy(), TRUTH.copy()
+    pictures[9, 64:72], masks[9, 64:] = (20, 200, 20), 0
+    limits = {"occlusion_distance_small": 0.9, "occlusion_distance_large": 0.1}
+    assert repair(masks, pictures, small_object=small_object, **limits)[1] == {verdict}
+
+
+def test_a_part_that_passes_the_papers_test_is_not_occluded(monkeypatch):
+    monkeypatch.setattr(refine, "is_visible_after_flow", lambda *_: False)
+    masks = TRUTH.copy()
+    masks[9, 52:68] = 0
+    assert repair(masks)[1] == {"corrected"}
+
+
+def test_another_objects_pixels_are_not_taken_if_their_colours_differ():
+    pictures, masks = PICTURES.copy(), with_split(9)
+    assert not (repair(masks, pictures, refine=False)[0] == 2).any()
+    pictures[masks == 2] = pictures[masks == 2][:, ::-1]
+    assert np.array_equal(repair(masks, pictures, refine=False)[0], masks)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_result_does_not_depend_on_which_object_has_the_lower_label(seed):
+    stripes = np.random.default_rng(seed).integers(0, 4, (24, 12, 1)).repeat(10, axis=1)
+    tracks, swap = Tracks.from_frames(TRUTH * stripes), [0, 3, 2, 1]
+    one, other = (
+        make_consistent(t, PICTURES, tracks).tracks for t in (tracks, tracks.relabel(swap))
+    )
+    assert not np.array_equal(one, tracks)
+    assert np.array_equal(one, other.relabel(swap))
 
 
 def test_equation_7_counts_each_channel_apart():
@@ -218,9 +259,16 @@ def test_a_memo_gives_the_same_result_without_a_picture():
 
 
 def test_a_memo_of_other_masks_does_no_harm():
-    memo, other = {}, Tracks.from_frames(with_split(slice(6, 16)) * (np.arange(200) != 65))
-    make_consistent(other, PICTURES, other, memo=memo)
-    assert repaired_split(PICTURES, memo=memo) == repaired_split(PICTURES)
+    """The object has a hole in the first run, but the same box and centroid."""
+    whole, memo = TRUTH.copy(), {}
+    whole[9] = 0
+    holed = whole.copy()
+    for index, mask in enumerate(holed):
+        mask[54:66, 54 + 2 * index : 66 + 2 * index] = 0
+    for masks in (holed, whole):
+        tracks = Tracks.from_frames(masks)
+        repaired = make_consistent(tracks, PICTURES, tracks, memo=memo).tracks
+    assert np.array_equal(repaired, repair(whole)[0])
 
 
 @given(st.integers(1, 12), st.integers(4, 30), st.integers(2, 9))

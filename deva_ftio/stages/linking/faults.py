@@ -28,8 +28,8 @@ _LEAST_BACKGROUND = 0.25  # of the picture
 _SAMPLED_FRAMES = 5
 _SHORTEST_CUT = 20  # pixels
 _STRAIGHT = 0.35  # pixels from a line, as a root mean square; a drawn line has up to 0.29
-_PROBES = np.array([-6, -2, 2, 6])  # pixels from a cut; the middle two lie across it
-_EDGE_CONTRAST = 1.3  # times the contrast beside it
+_PROBES = np.arange(-4, 5)  # pixels from one side of a seam
+_EDGE_CONTRAST = 1.4  # times the usual change from one pixel to the next
 
 
 def is_late(onset: Onset, measured: Measurements) -> bool:
@@ -83,8 +83,9 @@ def is_cut(tracks: Tracks, pictures: Pictures, groups: Groups, one: int, other: 
         if variances[0] > _STRAIGHT**2:
             return False
         probes[index] = points + _PROBES[:, None, None] * directions[:, 0]
-    before, across, after = np.sum([_contrasts(pictures[t], probes[t]) for t in probes], axis=0)
-    return bool(across <= _EDGE_CONTRAST * (before + after) / 2)
+    contrasts = np.sum([_contrasts(pictures[t], probes[t]) for t in probes], axis=0)
+    across, beside = contrasts[3:5], np.delete(contrasts, [3, 4])
+    return bool(across.max() <= _EDGE_CONTRAST * beside.mean())
 
 
 def _seam_points(runs: LabelMap, groups: Groups, one: int, other: int) -> np.ndarray:
