@@ -1,1 +1,1 @@
-"""What `ftio_plus` adds: mending the tracks before selection, and ranking what moves."""
+"""What `ftio_plus` adds: linking the tracks before selection, and ranking what moves."""
