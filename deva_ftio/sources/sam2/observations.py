@@ -16,7 +16,7 @@ _CENTRE_BIAS = 4.0
 _LEAST_INSIDE = 0.05
 _STILL_SPEED = 0.3  # added to every speed, so that still objects are ranked among themselves
 _TOP_SPEED = 3.0  # beyond it, faster is no more salient
-_SURROUNDINGS = np.ones((15, 15), np.uint8)
+_HALO, _SURROUNDINGS = np.ones((11, 11), np.uint8), np.ones((27, 27), np.uint8)
 _COLOUR_BINS = 6  # for each channel
 
 
@@ -45,7 +45,8 @@ def observe(segment: Segment, key: KeyFrame) -> Observation | None:
     rows, columns = np.nonzero(mask)
     centre = columns.mean() / mask.shape[1], rows.mean() / mask.shape[0]
     on_border = _on_border(mask)
-    ring = cv2.dilate(pixels, _SURROUNDINGS) > pixels
+    # Flow spills a few pixels over the edge of what moves.
+    ring = cv2.dilate(pixels, _SURROUNDINGS) > cv2.dilate(pixels, _HALO)
     colours = cv2.calcHist([key.thumbnail], [0, 1, 2], pixels, [_COLOUR_BINS] * 3, [0, 256] * 3)
     return Observation(
         segment,

@@ -13,6 +13,7 @@ from deva_ftio.sources.sam2.observations import LEAST_SPEED, Observation
 from deva_ftio.sources.sam2.survey import SURE_SCORE, Tracklet
 
 TRUSTED = 0.4  # the confidence from which a tracklet is taken for a whole object
+LEAST_MATCHES = 3  # detections that show a small thing to be more than chance
 
 _MATCH_IOU = 0.5  # of a mask's box with a detection
 _SAME_BOX_IOU = 0.8  # detectors give some objects two boxes
@@ -22,7 +23,6 @@ _SAME_IOU = 0.6  # of two masks
 _INSIDE = 0.6  # the share of a mask that is in another
 _CUT_OFF = 0.05  # of the outline
 _LARGE_PART = (0.2, 0.8)  # of the carrier's area
-_LEAST_MATCHES = 3
 _MOSTLY = 0.7
 _LEAST_APART = 0.5  # the share of its frames in which a tracklet must be on its own object
 
@@ -173,5 +173,5 @@ def _is_carried(thing: Candidate, carrier: Candidate) -> bool:
     if min(thing.detected, thing.confidence) >= TRUSTED:
         return True
     is_large = _LARGE_PART[0] <= thing.area / carrier.area <= _LARGE_PART[1]
-    is_sure = thing.tracklet.score >= SURE_SCORE and len(thing.matches) >= _LEAST_MATCHES
+    is_sure = thing.tracklet.score >= SURE_SCORE and len(thing.matches) >= LEAST_MATCHES
     return is_large and is_sure and thing.detected >= TRUSTED / 2

@@ -7,15 +7,15 @@ import numpy as np
 
 from deva_ftio.networks.sam2.bounds import grown, intersects
 from deva_ftio.sources.sam2.observations import LEAST_SPEED
-from deva_ftio.sources.sam2.reduction import Candidate
+from deva_ftio.sources.sam2.reduction import LEAST_MATCHES, Candidate
 from deva_ftio.sources.sam2.survey import SURE_SCORE
 
 _MOVER_SHARE = 0.2  # of the most salient object's saliency
 STILL_SHARE = 0.45  # the same for an object that is still while another moves
 _MOVING = 0.4  # of the most salient object's speed
 _PEER_PROMINENCE = 0.4
-_GEAR_CONFIDENCE = 0.25
-_STANDS_OUT = 1.15  # times the speed of its surroundings
+_LIKELY = 0.25  # a confidence
+_STANDS_OUT = 1.25  # times the speed of its surroundings
 _REACH = 0.5  # of the subject's width and height
 _MOSTLY = 0.7
 _CROWD = 4  # so many still objects of one class are a background
@@ -46,7 +46,13 @@ def saliency_of(candidate: Candidate, key_count: int) -> float:
 
 def subjects_among(candidates: Sequence[Candidate], key_count: int) -> list[Candidate]:
     """The salient objects, their still peers, and what they carry."""
-    saliency = {one: saliency_of(one, key_count) for one in candidates if one.is_trusted}
+    saliency = {one: saliency_of(one, key_count) for one in candidates}
+    best_trusted = max((saliency[one] for one in candidates if one.is_trusted), default=0)
+    saliency = {
+        one: value
+        for one, value in saliency.items()
+        if one.is_trusted or (value > best_trusted and _is_likely_mover(one))
+    }
     if not saliency:
         return []
     leader = max(saliency, key=saliency.__getitem__)
@@ -59,15 +65,24 @@ def subjects_among(candidates: Sequence[Candidate], key_count: int) -> list[Cand
     still = [one for one in saliency if one not in movers]
     peers = [one for one in still if _is_peer(one, still, subjects, leader)]
     subjects += peers
-    gear = [one for one in candidates if _may_be_gear(one) and _moves(one, leader)]
+    gear = [one for one in candidates if _may_be_gear(one)]
     subjects += [one for one in gear if any(_stays_with(one, other) for other in subjects)]
     return [one for one in candidates if (one.carrier or one) in subjects]
 
 
 def _moves(candidate: Candidate, leader: Candidate) -> bool:
+    is_fast = candidate.mean("speed") >= _MOVING * leader.mean("speed")
+    return is_fast and _outruns_surroundings(candidate)
+
+
+def _outruns_surroundings(candidate: Candidate, times: float = 1) -> bool:
     """What moves no faster than its surroundings only seems to, by parallax."""
-    least = max(_MOVING * leader.mean("speed"), candidate.mean("surrounding_speed"), LEAST_SPEED)
-    return candidate.mean("speed") >= least
+    return candidate.mean("speed") >= max(times * candidate.mean("surrounding_speed"), LEAST_SPEED)
+
+
+def _is_likely_mover(candidate: Candidate) -> bool:
+    """Clear motion makes up for a detector that is unsure, as it is of things that it never met."""
+    return candidate.confidence >= _LIKELY and _outruns_surroundings(candidate, _STANDS_OUT)
 
 
 def _is_peer(
@@ -85,10 +100,8 @@ def _is_peer(
 
 def _may_be_gear(candidate: Candidate) -> bool:
     """A racket or a board is thin and often hidden, so less is asked of it than of a subject."""
-    is_sure = candidate.tracklet.score >= SURE_SCORE and len(candidate.matches) > 1
-    stands_out = candidate.mean("speed") >= _STANDS_OUT * candidate.mean("surrounding_speed")
-    is_likely = is_sure and stands_out and candidate.confidence >= _GEAR_CONFIDENCE
-    return candidate.is_trusted or is_likely
+    is_sure = candidate.tracklet.score >= SURE_SCORE and len(candidate.matches) >= LEAST_MATCHES
+    return (is_sure or candidate.is_trusted) and _is_likely_mover(candidate)
 
 
 def _stays_with(candidate: Candidate, subject: Candidate) -> bool:
