@@ -6,18 +6,24 @@ import { expand, unpack } from "viewer/masks";
 import { paint } from "viewer/paint";
 import { state, watch } from "viewer/state";
 
-const INK = { colour: [0, 200, 255] };
-
 const canvas = element("canvas", { id: "sketch" });
 const markers = element("div", { id: "markers" });
 let latestRequest = 0;
+
+/** The object that is being fixed or, for an add, the name that the new one will have. */
+function subject({ draft, status, video }) {
+  const tracked = status?.edits.slice(status.applied).find((edit) => edit.add ?? edit.fix);
+  const added = video.objects.filter(({ name }) => name.startsWith("a"));
+  return (draft ? draft.object : tracked?.fix?.object) ?? `a${added.length + 1}`;
+}
 
 export function drawMask(mask) {
   const [height, width] = state.video.shape;
   latestRequest++;
   Object.assign(canvas, { height, width });
   if (!mask) return;
-  const image = paint({ codes: mask, styleOf: () => INK }, [height, width], 0.5, () => true);
+  const style = { colour: state.video.colourOf(subject(state)) };
+  const image = paint({ codes: mask, styleOf: () => style }, [height, width], 0.5, () => true);
   canvas.getContext("2d").putImageData(image, 0, 0);
 }
 

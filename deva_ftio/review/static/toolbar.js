@@ -42,6 +42,9 @@ function hintFor({ draft, frame, tool, video }) {
     return `Your marks are on frame ${video.numbers[draft.frame]}. A mark here starts afresh.`;
   }
   if (draft.isWaiting && !isWarm()) return "SAM 2 is getting ready…";
+  if (draft.object && tool === "point") {
+    return `Fixing ${draft.object}. Click what it lacks, right-click what is too much, or drag a box.`;
+  }
   return `${draft.object ? `Fixing ${draft.object}` : "New object"}. ${TOOLS[tool][1]}`;
 }
 
