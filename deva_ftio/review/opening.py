@@ -63,7 +63,7 @@ def open_run(review: ReviewSettings) -> OpenedRun:
     videos = _finished_videos(settings, record)
     plain = structs.replace(settings, edits=None)
     if not (review.from_masks or _was_tracked_otherwise(record, settings)):
-        run = OpenedRun(out, record, make_plan(plain), settings.edits)
+        run = OpenedRun(out, record, _plan(plain, review), settings.edits)
         _check_cache(run, settings, review)
         if record.is_of_this_release or settings.edits or _gives_the_same_masks(run):
             return run
@@ -80,6 +80,15 @@ def _was_tracked_otherwise(record: Record, settings: RunSettings) -> bool:
     """With another release's SAM 2 tracker, whose masks the present one would not give."""
     uses_sam2 = isinstance(settings.source, Sam2Settings) or settings.retrack != "none"
     return uses_sam2 and not record.is_of_this_release
+
+
+def _plan(settings: RunSettings, review: ReviewSettings) -> Plan:
+    """The machine that reviews may lack the tracker of the one that ran."""
+    try:
+        return make_plan(settings)
+    except FtioError as error:
+        command = review_command(review, "from_masks=true")
+        raise FtioError(f"{error}\nOr start from the run's masks: {command}") from None
 
 
 def _finished_videos(settings: RunSettings, record: Record) -> list[Video]:
@@ -107,13 +116,18 @@ def _check_cache(run: OpenedRun, settings: RunSettings, review: ReviewSettings) 
 
 def _gives_the_same_masks(run: OpenedRun) -> bool:
     videos = [video for video in run.plan.dataset.videos if video.name in run.record.inputs]
-    for video in tqdm(videos, "Checking the masks", unit="video", leave=False, disable=None):
-        then = snapshot.published_masks(run.out, video)
-        try:
-            now = run.work_on(video).tracks
-        except FtioError:  # such as a name in selection.keep that today's method joins to another
-            return False
+    checked = tqdm(videos, "Checking the masks", unit="video", leave=False, disable=None)
+    return all(_is_reproduced(run, video) for video in checked)
+
+
+def _is_reproduced(run: OpenedRun, video: Video) -> bool:
+    published, stored = snapshot.published_masks(run.out, video), run.record.inputs[video.name]
+    try:
+        work = run.work_on(video)
+        if run.plan.source.is_tracker and work.digests["proposals"] != stored["proposals"]:
+            return False  # it would have to track again
+        return all((now == then).all() for now, then in zip(work.tracks, published, strict=True))
+    except FtioError:  # such as a name in selection.keep that today's method joins to another
+        return False
+    finally:
         video.frames.close()
-        if any((one != other).any() for one, other in zip(now, then, strict=True)):
-            return False
-    return True

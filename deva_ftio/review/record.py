@@ -24,7 +24,8 @@ class Record(msgspec.Struct, frozen=True):
 
     @property
     def is_of_this_release(self) -> bool:
-        return self.versions.get("deva-ftio") == __version__
+        # 0.1 had no edits, and recorded the installed version even when it ran from a checkout.
+        return self.versions.get("deva-ftio") == __version__ and "edits" in self.config
 
 
 def load_record(out: Path) -> Record:

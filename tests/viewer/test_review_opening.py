@@ -39,7 +39,6 @@ def masks_after(out, *edits, **settings):
 
 def as_of_release_0_1(out, **config):
     record = read_json(out / "run.json")
-    record["versions"]["deva-ftio"] = "0.1.0"
     record["config"] |= config
     del record["config"]["edits"], record["results"]
     record["config"]["linking"]["a_key_that_has_gone"] = 1
@@ -91,6 +90,13 @@ def test_without_the_cache_it_offers_the_masks(tmp_path, monkeypatch):
         masks_after(out, from_masks=True)
     (out / "edits.yaml").unlink()
     assert np.array_equal(masks_after(out, {"drop": "p2"}, from_masks=True), only(1, 3))
+
+
+def test_without_the_source_it_offers_the_masks(tmp_path, monkeypatch):
+    out = small_run(tmp_path)
+    monkeypatch.setattr(MasksSource, "missing", lambda source: ["torch not installed"])
+    with pytest.raises(FtioError, match=r"(?s)torch not installed.*from_masks=true"):
+        masks_after(out)
 
 
 def test_it_goes_on_from_the_edits_that_the_run_was_given(tmp_path):
