@@ -8,24 +8,33 @@ _QUIET = ("--disable-gpu", "--disable-background-networking", "--disable-compone
 
 
 @pytest.fixture(scope="package")
-def chromium():
+def window():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        yield browser.new_context(viewport={"width": 1000, "height": 600})
 
 
 @pytest.fixture
-def open_page(chromium):
-    """Opens an address in a new tab. A script's error in any tab fails the test."""
-    context, errors = chromium.new_context(viewport={"width": 1100, "height": 700}), []
-    context.on("weberror", lambda event: errors.append(event.error))
+def open_page(window):
+    """Opens an address, in a new tab from the second on. A script's error fails the test."""
+    idle, errors = window.pages[:1], []
+
+    def note(event):
+        errors.append(event.error)
 
     def open_(address):
-        tab = context.new_page()
+        tab = idle.pop() if idle else window.new_page()  # a new one costs half a second
         tab.goto(address)
         return Page(tab)
 
+    window.on("weberror", note)
     yield open_
-    context.close()
+    window.remove_listener("weberror", note)
+    window.set_offline(False)
+    for tab in window.pages[1:]:
+        tab.close()
+    for tab in window.pages:
+        tab.goto("about:blank")
     assert not errors

@@ -126,6 +126,7 @@ def test_it_fits_a_phone_and_follows_dark_mode(page):
     assert brightness() > 200
     page.tab.emulate_media(color_scheme="dark")
     assert brightness() < 50
+    page.tab.close()
 
 
 @pytest.mark.browser
