@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from deva_ftio.core.label_map import LabelMap
 from deva_ftio.networks.sam2.prompts import Prompts
-from deva_ftio.networks.sam2.segments import Segment
+from deva_ftio.networks.sam2.segments import Segment, smallest_first
 from deva_ftio.sources.sam2.key_frames import KeyFrame
 from deva_ftio.sources.sam2.prompting import corrections, first_prompt
 from deva_ftio.sources.sam2.reduction import Candidate
@@ -35,11 +35,15 @@ def drawn_frames(
     frames = range(keys[0].index, keys[-1].index + 1)
     close = _tracked_closely(tracker, keys, subjects, frames, advance)
     rough = {label: _on_all_keys(one, keys) for label, one in others.items()}
-    order = [*_front_to_back(subjects), *_front_to_back(others)]
     for frame, carried in tracker.fill(rough, frames):
-        segments = _without_repeats(close.pop(frame), subjects) | carried
-        shown = {one: segments[one] for one in order if one in segments}
-        shown = {label: one for label, one in shown.items() if not one.is_empty}
+        trusted = {label: one for label, one in carried.items() if others[label].is_trusted}
+        layers = _without_repeats(close.pop(frame), subjects), trusted, carried
+        shown = {
+            label: one
+            for layer in layers
+            for label, one in smallest_first(layer).items()
+            if not one.is_empty
+        }
         labels = LabelMap.from_array(tracker.paint(frame, shown))
         yield labels, {label: round(one.confidence, 3) for label, one in shown.items()}
 
@@ -80,13 +84,6 @@ def _tracked_closely(
 def _on_all_keys(candidate: Candidate, keys: Sequence[KeyFrame]) -> dict[int, Segment]:
     absent = dict.fromkeys((key.index for key in keys), Segment.absent(keys[0].shape))
     return absent | {frame: one.segment for frame, one in candidate.observations.items()}
-
-
-def _front_to_back(candidates: Mapping[int, Candidate]) -> list[int]:
-    """The smaller in front, since a mask often takes in what its object carries."""
-    return sorted(
-        candidates, key=lambda one: (not candidates[one].is_trusted, candidates[one].area)
-    )
 
 
 def _without_repeats(segments: Segments, subjects: Mapping[int, Candidate]) -> Segments:

@@ -5,6 +5,8 @@ from contextlib import closing
 from functools import cached_property, partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from deva_ftio.core.cuts import shots
 from deva_ftio.core.digests import digest_of
 from deva_ftio.core.errors import refuse_if
@@ -18,10 +20,10 @@ from deva_ftio.networks.sam2 import weights as sam2_weights
 from deva_ftio.sources.base import Source
 from deva_ftio.sources.sam2.identities import joined
 from deva_ftio.sources.sam2.progress import Progress
-from deva_ftio.sources.sam2.settings import Sam2Settings
+from deva_ftio.sources.sam2.settings import Sam2Settings, fine_crop_size
 from deva_ftio.sources.sam2.stretches import ObjectFinder, Stretch, stretches_of
 
-_REVISION = 1  # raise it when the same networks and settings give other proposals
+_REVISION = 2  # raise it when the same networks and settings give other proposals
 
 
 class Sam2Source(Source):
@@ -38,7 +40,7 @@ class Sam2Source(Source):
     @property
     def inputs(self) -> tuple[Path, ...]:
         folders = (
-            sam2_weights.local_folder(self.settings.weights),
+            sam2_weights.weights_of(self.settings).local_folder,
             detector_weights.weights_of(self.detector).local_folder,
         )
         return tuple(folder for folder in folders if folder)
@@ -47,7 +49,7 @@ class Sam2Source(Source):
         return detector_weights.missing(self.detector) or sam2_weights.missing(self.settings)
 
     def prepare(self, videos: Sequence[Video]) -> None:
-        sam2_weights.weights_folder(self.settings.weights)
+        sam2_weights.weights_of(self.settings).folder()
         detector_weights.class_names(self.detector)
 
     def fingerprint(self, video: Video) -> str:
@@ -80,6 +82,9 @@ class Sam2Source(Source):
 
         detector = load_detector(self.detector, self.hardware)
         tracker = Tracker(video.frames, self.settings, self.hardware)
+        if self.settings.crop_size == "auto":
+            settings = replace(self.settings, crop_size=fine_crop_size(tracker.image_size))
+            tracker = Tracker(video.frames, settings, self.hardware)
         return ObjectFinder(video.frames, tracker, detector.detect, progress.advance)
 
     @cached_property

@@ -1,0 +1,6 @@
+# @package _global_
+# What experiment=fast also means with source=sam2.
+source:
+  crop_size: 448
+detector:
+  key_interval: 10
