@@ -15,6 +15,7 @@ from deva_ftio.io.files import config_folder
 from deva_ftio.pipeline.machine import MachineSettings
 from deva_ftio.pipeline.scoring import ScoreSettings
 from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.review.settings import ReviewSettings
 
 PAGE = Path(__file__).parents[1] / "docs" / "keys.md"
 
@@ -41,6 +42,7 @@ def page() -> str:
         "The machine, for every command that takes these": rows(MachineSettings()),
         **dict(_alternatives("dataset")),
         **dict(_alternatives("source")),
+        "`deva-ftio-review`": rows(ReviewSettings(), without={"out"}),
         "`deva-ftio-score`": rows(ScoreSettings(), without=machine),
         "`deva-ftio-guide`": rows(GuideSettings(), without=machine),
     }

@@ -44,7 +44,7 @@ def usage(name: str, schema: type[Settings]) -> str:
         textwrap.fill(f"{g}: {', '.join(options_of(g))}", 96, subsequent_indent="  ")
         for g in groups
     )
-    opening = f"usage: deva-ftio-{name} [key=value ...]\n"
+    opening = f"usage: deva-ftio-{name}{' OUT' * (name == 'review')} [key=value ...]\n"
     if name == "config":
         opening = f"{_EXAMPLES}\nusage: deva-ftio [VIDEO] [key=value ...] [-m] [--version]\n"
     ending = "The keys and their present values; docs/keys.md explains them.\n"
