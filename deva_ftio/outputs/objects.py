@@ -13,7 +13,7 @@ from deva_ftio.outputs.reasons import NO_PIXELS, reasons_for
 from deva_ftio.stages.consistency.propagate import Finding, Verdict
 from deva_ftio.stages.methods import MethodSettings
 from deva_ftio.stages.outcome import Outcome
-from deva_ftio.stages.selection import Values
+from deva_ftio.stages.selection import combine
 
 OBJECTS = "objects.json"
 
@@ -90,7 +90,7 @@ def _rows(proposals: Tracks, outcome: Outcome, settings: MethodSettings) -> Iter
     chosen, ids, candidates = outcome.ids, _ids_with_pixels(outcome), outcome.candidates
     appearances, volumes = _extents(proposals, outcome)
     sizes = volumes / (proposals.shape[0] * proposals.shape[1])
-    criterion = _criterion(appearances, sizes, settings)
+    criterion = combine(appearances, sizes, settings.selection)
     for label, reason in reasons_for(outcome, settings).items():
         info = outcome.tracks.info.get(ids.get(label, 0)) or candidates.info_of(label)
         yield Proposal(
@@ -115,12 +115,6 @@ def _extents(proposals: Tracks, outcome: Outcome) -> tuple[Labels, Labels]:
     for label, edited in outcome.edited.items():
         appearances[label], volumes[label] = edited.appearances, edited.volume
     return appearances, volumes
-
-
-def _criterion(appearances: Labels, sizes: Values, settings: MethodSettings) -> Values:
-    rule = settings.selection
-    terms: dict[str, Values] = {"count": appearances.astype(np.float64), "size": sizes}
-    return terms.get(rule.criterion, appearances + rule.alpha * sizes)
 
 
 def _flag(finding: Finding, id_: int, outcome: Outcome) -> Flag:

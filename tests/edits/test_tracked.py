@@ -19,6 +19,7 @@ from tests.edits.scenes import (
     P3,
     PROPOSALS,
     SHAPE,
+    StillSegment,
     StillTracker,
     edited,
     masks_of,
@@ -138,6 +139,36 @@ def test_a_split_beyond_the_shot_of_an_added_object_is_refused_before_tracking()
         edited(add(50, 0, 60, 9), split, replay=replay_of(cuts=(9,)))
 
 
+class PartTracker(StillTracker):
+    """As SAM does, it answers a click with the part under it, or with more, whatever the hint."""
+
+    def candidates(self, prompts):
+        return [[StillSegment(P1[0] | P2[0]), self.segment(prompt)] for prompt in prompts]
+
+    def segment(self, prompt):
+        if not prompt.points:
+            return super().segment(prompt)
+        x, y = map(int, prompt.points[0])
+        return StillSegment(next(part[0] for part in (P1, P2, P3) if part[0, y, x]))
+
+
+@pytest.mark.parametrize(
+    ("old", "clicks", "expected"),
+    [
+        (P1, {"points": [25, 5]}, P1 | P2),
+        (P1 | P2 | rectangle(35, 0, 36, 20), {"exclude": [25, 5]}, P1),
+        (P3, {"points": [5, 5]}, P1),
+        (P1, {"points": [45, 30]}, P1 | P3),
+        (P1 | P2, {"points": [45, 30], "exclude": [25, 5]}, P3),
+    ],
+    ids=["missed part", "leak with a rim", "wrong object", "small part afar", "both"],
+)
+def test_a_click_adds_or_removes_its_part_and_leaves_the_rest(old, clicks, expected):
+    replay = replay_of(proposals=Tracks.from_frames(old))
+    item = {"fix": {"object": "p1", "frame": 4, **clicks}}
+    assert np.array_equal(tracked(item, replay=replay, tracker=PartTracker()).tracks, expected)
+
+
 @pytest.mark.sam2
 def test_sam2_adds_an_object_from_a_box_and_fixes_a_lost_part_from_a_click():
     pictures, truth = moving_box(5)
@@ -146,7 +177,7 @@ def test_sam2_adds_an_object_from_a_box_and_fixes_a_lost_part_from_a_click():
 
     halved = truth.copy()
     halved[1:4, 60:] = 0
-    click = {"fix": {"object": "p1", "frame": 2, "points": [[64, 70], [64, 50]]}}
+    click = {"fix": {"object": "p1", "frame": 2, "points": [[64, 70]]}}
     fixed = apply_edits(halved, [click], pictures).tracks
     assert score(fixed, truth).j.mean > 90 > score(halved, truth).j.mean + 15
     assert np.array_equal(fixed[0], truth[0])

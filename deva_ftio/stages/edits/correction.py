@@ -12,9 +12,8 @@ import numpy as np
 from deva_ftio.core import binary_masks
 from deva_ftio.core.boxes import Box, box_around
 from deva_ftio.core.label_map import LabelMap, Mask
+from deva_ftio.stages.edits.outlines import grown, outline_width
 
-_OUTLINE = 1 / 120  # of the frame's shorter side: 4 pixels at 480p
-_LEAST_OUTLINE = 2  # pixels
 _LEAST_CHANGE = 0.02  # of the pixels in either mask
 _COMPARABLE = 0.25  # of the change that the user made
 _SAME_OBJECT = 0.5  # the IoU under which nothing of the old mask is worth keeping
@@ -43,7 +42,7 @@ class Correction:
     def carried_to(self, old: LabelMap, new: LabelMap) -> "Correction | None":
         """On a frame where the tracker gave `new`, not empty; None if `old` lacks the mistake."""
         moved = np.abs(new.regions.centroids - self.mask.regions.centroids).max()
-        slack = _SLACK * _reach(old) + int(moved)
+        slack = _SLACK * outline_width(old.shape) + int(moved)
         box = box_around(binary_masks.union(old, new), [1], slack)
         added, removed = _beyond(new, old, box), _beyond(old, new, box)
         if binary_masks.iou(old, new) < _SAME_OBJECT:
@@ -61,26 +60,18 @@ class Correction:
 
 def _beyond(mask: LabelMap, other: LabelMap, box: Box) -> Mask:
     """The parts of `mask` outside `other` that stand out from its outline."""
-    inside, others, reach = mask.mask_of(1, box), other.mask_of(1, box), _reach(mask)
-    far = inside & ~_grown(others, reach)
-    return inside & ~others & _grown(far, reach + 1)
+    inside, others, reach = mask.mask_of(1, box), other.mask_of(1, box), outline_width(mask.shape)
+    far = inside & ~grown(others, reach)
+    return inside & ~others & grown(far, reach + 1)
 
 
 def _pieces_near(mask: Mask, place: Mask, pixels: int) -> Mask:
     _, pieces = cv2.connectedComponents(mask.view(np.uint8))
-    return np.isin(pieces, pieces[mask & _grown(place, pixels)])
+    return np.isin(pieces, pieces[mask & grown(place, pixels)])
 
 
 def _share(change: Mask, old: LabelMap, new: LabelMap) -> float:
     return np.count_nonzero(change) / binary_masks.area(binary_masks.union(old, new))
-
-
-def _reach(mask: LabelMap) -> int:
-    return max(_LEAST_OUTLINE, round(_OUTLINE * min(mask.shape)))
-
-
-def _grown(mask: Mask, pixels: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).astype(bool)
 
 
 def _as_runs(mask: Mask, box: Box, like: LabelMap) -> LabelMap:

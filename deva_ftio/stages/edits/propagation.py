@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from deva_ftio.core import binary_masks
-from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core.label_map import LabelMap, Mask
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.networks.sam2.prompts import Prompt
+from deva_ftio.stages.edits import clicks
 from deva_ftio.stages.edits.correction import Correction
 from deva_ftio.stages.edits.tracked import Request, Stretch
 
@@ -32,7 +33,9 @@ class _Tracked(NamedTuple):
 
 def preview(tracker: "Tracker", request: Request) -> LabelMap:
     """The mask on the prompted frame, at once. Tracking refines a box's in a magnified crop."""
-    return binary_masks.from_array(tracker.segment(_prompt(request)).mask())
+    prompt = _prompt(tracker, request)
+    mask = tracker.segment(prompt).mask() if prompt.mask is None else prompt.mask
+    return binary_masks.from_array(mask)
 
 
 def propagate(
@@ -49,38 +52,40 @@ def propagate(
 
 
 def _outwards(tracker: "Tracker", request: Request) -> Iterator[_Tracked]:
-    frame, frames, first = request.marks.frame, request.frames, _first_mask(tracker, request)
+    prompt, frame, frames = _prompt(tracker, request), request.marks.frame, request.frames
+    first = binary_masks.from_array(_first_mask(tracker, prompt))
     yield _Tracked(frame, first, 1.0)
     if not first.labels.any():
         return
     for side in (range(frame, frames.stop), range(frames.start, frame + 1)):
-        tracked = _tracked(tracker, request, side)
+        tracked = _tracked(tracker, prompt, side)
         if request.old is None:
             yield from tracked
         elif correction := Correction.made_by_user(_old_mask(request, frame), first):
             yield from _corrected(tracked, request, correction)
 
 
-def _first_mask(tracker: "Tracker", request: Request) -> LabelMap:
-    marks = request.marks
-    if marks.drawing:
-        return marks.drawing.mask
-    _, segments = next(tracker.track({1: [_prompt(request)]}, range(marks.frame, marks.frame + 1)))
-    return binary_masks.from_array(segments[1].mask())
-
-
-def _prompt(request: Request) -> Prompt:
+def _prompt(tracker: "Tracker", request: Request) -> Prompt:
     """The clicks of a fix correct the object's old mask, and a box replaces it."""
     marks = request.marks
-    old = None if marks.box else (request.old or {}).get(marks.frame)
-    mask = marks.drawing.mask if marks.drawing else old
-    array = None if mask is None else mask.to_array().astype(bool)
-    return Prompt(marks.frame, marks.box, marks.points, marks.exclude, array)
+    if marks.drawing:
+        return Prompt(marks.frame, mask=marks.drawing.mask.to_array() > 0)
+    old = _old_mask(request, marks.frame)
+    if old.labels.any() and not marks.box:
+        return Prompt(marks.frame, mask=clicks.corrected(tracker, old.to_array() > 0, marks))
+    return Prompt(marks.frame, marks.box, marks.points, marks.exclude)
 
 
-def _tracked(tracker: "Tracker", request: Request, side: range) -> Iterator[_Tracked]:
-    for frame, segments in tracker.track({1: [_prompt(request)]}, side) if len(side) > 1 else ():
-        if frame != request.marks.frame:
+def _first_mask(tracker: "Tracker", prompt: Prompt) -> Mask:
+    if prompt.mask is not None:
+        return prompt.mask
+    _, segments = next(tracker.track({1: [prompt]}, range(prompt.frame, prompt.frame + 1)))
+    return segments[1].mask()
+
+
+def _tracked(tracker: "Tracker", prompt: Prompt, side: range) -> Iterator[_Tracked]:
+    for frame, segments in tracker.track({1: [prompt]}, side) if len(side) > 1 else ():
+        if frame != prompt.frame:
             segment = segments[1]
             yield _Tracked(frame, binary_masks.from_array(segment.mask()), segment.confidence)
 
