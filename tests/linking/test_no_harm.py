@@ -28,11 +28,13 @@ def test_clean_tracks_come_out_as_they_went_in(material, scene, seed):
 
 
 @pytest.mark.parametrize("scene", SCENES)
-def test_so_they_do_between_a_sky_and_a_road(scene):
+def test_so_they_do_between_a_sky_and_a_road_which_are_dropped(scene):
+    """What shows for three frames or fewer may be dropped with them, as a speck."""
     pictures, ids = film(scene, Synthetic, 5)
     scenery = np.where(np.arange(240) < 90, 98, 99)[:, None]
+    is_brief = np.bincount(np.concatenate([np.unique(frame) for frame in ids])) <= 3
     masks = result(pictures, np.where(ids > 0, ids, scenery))
-    assert np.array_equal(masks * (masks < 98), ids)
+    assert np.array_equal(masks * ~is_brief[ids], ids * ~is_brief[ids])
 
 
 @pytest.mark.parametrize("is_other_colour", [False, True])

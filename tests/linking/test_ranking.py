@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from deva_ftio.io.demo import demo_proposals, demo_video
+from deva_ftio.stages.linking.link import link
 from tests.linking.scenes import Sprite, draw, run
 
 
@@ -55,3 +57,15 @@ def test_of_two_alike_the_nearer_to_the_centre_leads():
     scene = draw(Sprite(1, [(30, 50, 50, 50)]), Sprite(2, [(170, 100, 45, 45)]), frames=4)
     assert salient_ids(*scene)[0] == 2
     assert salient_ids(*scene, centre_bias=0)[0] == 1
+
+
+def test_a_close_up_is_kept_though_it_spans_the_picture():
+    scene = draw(Sprite(1, [(0, 60, 427, 120)], speed=0), frames=3)
+    assert salient_ids(*scene, oversegmented=False) == [1]
+
+
+def test_the_demos_sky_grass_road_and_specks_are_not_subjects():
+    linked = link(demo_proposals(), demo_video().frames)
+    kept = set(linked.tracks.source_ids[list(linked.subjects)].tolist())
+    assert kept >= {1, 2, 3}
+    assert kept.isdisjoint({5, 6, 7, *range(30, 50)})

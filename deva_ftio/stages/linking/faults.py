@@ -4,8 +4,6 @@ Shape and motion cannot tell a head on a body from a child beside a parent. What
 is whether the tracker cuts things into pieces at all, and that shows in the rest of the video.
 """
 
-from collections.abc import Mapping
-
 import cv2
 import numpy as np
 
@@ -16,7 +14,7 @@ from deva_ftio.core.tracks import Tracks
 from deva_ftio.stages.linking.groups import Groups
 from deva_ftio.stages.linking.measure import Measurements, Onset
 from deva_ftio.stages.linking.settings import LinkingSettings
-from deva_ftio.stages.linking.tracklets import Column, Tracklet, velocities
+from deva_ftio.stages.linking.tracklets import Column
 
 _LEAST_AREA = 64  # working pixels; a smaller mask matches the frame before by chance
 _LOOK_AHEAD = 10  # frames
@@ -48,24 +46,16 @@ def oversegments(measured: Measurements, late: list[Onset], settings: LinkingSet
 
     Such a tracker labels the still background too, in pieces that come and go.
     """
-    still = still_tracklets(measured.tracklets, settings)
+    still = {
+        label: tracklet
+        for label, tracklet in measured.tracklets.items()
+        if tracklet.is_still(settings.min_speed, settings.sure_motion)
+    }
     pixels = measured.shape[0] * measured.shape[1] * len(measured.flows)
     background = sum(tracklet.volume for tracklet in still.values()) / pixels
     faulty = {onset.label for onset in late if onset.label in still}
     enough = max(_FEWEST_FAULTS, _FAULTS_PER_TRACK * len(still))
     return background >= _LEAST_BACKGROUND and len(faulty) >= enough
-
-
-def still_tracklets(
-    tracklets: Mapping[int, Tracklet], settings: LinkingSettings
-) -> dict[int, Tracklet]:
-    """Those that follow the camera."""
-
-    def is_still(tracklet: Tracklet) -> bool:
-        speed = np.abs(velocities(tracklet.series.merged.rows)).mean()
-        return bool(speed < settings.min_speed) or tracklet.moving_share < settings.sure_motion
-
-    return {label: tracklet for label, tracklet in tracklets.items() if is_still(tracklet)}
 
 
 def is_cut(tracks: Tracks, pictures: Pictures, groups: Groups, one: int, other: int) -> bool:

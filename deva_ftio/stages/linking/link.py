@@ -58,11 +58,9 @@ def link_measured(
     linked = _redrawn(tracks, groups, riders, suspect, measured, settings)
 
     saliency = ranking.saliency(groups.tracklets, measured.shape, settings)
-    subjects = {label for label, value in saliency.items() if value >= settings.salient_share}
-    subjects |= ranking.salient_in_a_shot(groups.tracklets, measured, settings)
-    if not is_oversegmented:
-        in_use = set(np.flatnonzero(linked.appearances).tolist())
-        subjects |= in_use - ranking.background(groups.tracklets, measured, settings)
+    subjects = ranking.subjects(
+        linked, groups.tracklets, measured, settings, is_trusted=not is_oversegmented
+    )
     return Linked(
         linked.with_info(groups.info(tracks)),
         tuple(saliency.get(label, 0) for label in range(tracks.count + 1)),

@@ -6,15 +6,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from deva_ftio.core.label_map import Shape
-from deva_ftio.stages.linking.faults import still_tracklets
+from deva_ftio.core.tracks import Tracks
 from deva_ftio.stages.linking.measure import Measurements
 from deva_ftio.stages.linking.series import Rows
 from deva_ftio.stages.linking.settings import LinkingSettings
 from deva_ftio.stages.linking.tracklets import Column, Tracklet, centroids, velocities
 
 _LEAST_INSIDE = 0.01  # so that scenery is still ranked among itself
-_BACKDROP_BORDER = 0.25  # of the picture's edge; a sky or a road lies along more
-_TILED_BORDER = 0.6  # of the picture's edge; a dense crowd lies along less
+_LEAST_MOVING = 0.1  # of a track's pixels; flow that spills onto scenery moves fewer
+_BACKDROP_WIDTH = 0.98  # of the picture's
+_BRIEF = 3  # frames
+_LINED_BORDER = 0.6  # of the picture's edge; a dense crowd lies along less
 
 
 def saliency_by_frame(rows: Rows, shape: Shape, settings: LinkingSettings) -> np.ndarray:
@@ -44,7 +46,35 @@ def saliency(
     return {label: value / highest for label, value in sums.items()}
 
 
-def salient_in_a_shot(
+def subjects(
+    tracks: Tracks,
+    tracklets: Mapping[int, Tracklet],
+    measured: Measurements,
+    settings: LinkingSettings,
+    *,
+    is_trusted: bool,
+) -> set[int]:
+    """The salient objects, and all that a trusted tracker chose to follow, less its scenery."""
+    values = saliency(tracklets, measured.shape, settings)
+    chosen = {label for label, value in values.items() if value >= settings.salient_share}
+    chosen |= _salient_in_a_shot(tracklets, measured, settings)
+    if not is_trusted:
+        return chosen
+    still = {
+        label: tracklet
+        for label, tracklet in tracklets.items()
+        if tracklet.is_still(settings.min_speed, _LEAST_MOVING)
+    }
+    backdrops = still.keys() & _spanning(tracks)
+    others = {label: still[label] for label in still.keys() - backdrops}
+    clutter = _tiles(others, measured) | (_specks(others) if backdrops else set())
+    chosen |= set(np.flatnonzero(tracks.appearances).tolist()) - clutter
+    # A close-up spans the picture too, and seems to stand still; but it is alone and most salient.
+    is_close_up = [values[label] for label in backdrops] == [1]
+    return chosen if is_close_up else chosen - backdrops
+
+
+def _salient_in_a_shot(
     tracklets: Mapping[int, Tracklet], measured: Measurements, settings: LinkingSettings
 ) -> set[int]:
     """Those near the best of some shot. A shot of scenery alone has no subject."""
@@ -63,19 +93,28 @@ def salient_in_a_shot(
     return {one for one in salient if tracklets[one].border_share <= settings.scenery_border}
 
 
-def background(
-    tracklets: Mapping[int, Tracklet], measured: Measurements, settings: LinkingSettings
-) -> set[int]:
-    """Backdrops, and every still track in a shot whose edge is lined with smaller ones."""
-    still, edge = still_tracklets(tracklets, settings), 2 * sum(measured.shape)
-    backdrops, lined = set(), np.zeros(len(measured.flows))
-    for label, tracklet in still.items():
+def _tiles(still: Mapping[int, Tracklet], measured: Measurements) -> set[int]:
+    """The still tracks of the shots whose edge they line, as pieces of scenery do."""
+    lined = np.zeros(len(measured.flows))
+    for tracklet in still.values():
         frames, rows = tracklet.series.merged
-        if rows[:, Column.BORDER].mean() >= _BACKDROP_BORDER * edge:
-            backdrops.add(label)
-        else:
-            lined[frames] += rows[:, Column.BORDER] / edge
+        lined[frames] += rows[:, Column.BORDER] / (2 * sum(measured.shape))
     for shot in measured.shots:
         lined[shot] = lined[shot].mean()
     frames_of = {label: tracklet.series.merged.frames for label, tracklet in still.items()}
-    return backdrops | {one for one in still if lined[frames_of[one]].min() >= _TILED_BORDER}
+    return {label for label in still if lined[frames_of[label]].min() >= _LINED_BORDER}
+
+
+def _specks(still: Mapping[int, Tracklet]) -> set[int]:
+    """Those that come and go at once, without entering or leaving the picture."""
+    brief = (label for label, tracklet in still.items() if tracklet.frame_count <= _BRIEF)
+    return {label for label in brief if not still[label].border_share}
+
+
+def _spanning(tracks: Tracks) -> list[int]:
+    """Those that mostly reach from one side of the picture to the other, as sky and road do."""
+    counts = np.zeros(tracks.count + 1, np.int64)
+    for runs in tracks.maps:
+        labels, _, boxes, _ = runs.regions
+        counts[labels] += boxes[:, 2] - boxes[:, 0] >= _BACKDROP_WIDTH * tracks.shape[1]
+    return np.flatnonzero(2 * counts > tracks.appearances).tolist()

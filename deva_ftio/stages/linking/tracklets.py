@@ -43,15 +43,17 @@ class Tracklet:
     def border_share(self) -> float:
         return self._totals[Column.BORDER] / self._totals[Column.PERIMETER]
 
-    @property
-    def moving_share(self) -> float:
-        return self._totals[Column.MOVING] / self.volume
-
     @cached_property
     def perimeter_ratio(self) -> float:
         """Perimeter² / area as a multiple of a square's: about 2 for a shirt and 5 for a person."""
         sides = np.sqrt(self.series.merged.rows[:, Column.AREA]).sum()
         return (self._totals[Column.PERIMETER] / float(sides) / 4) ** 2
+
+    def is_still(self, min_speed: float, min_moving: float) -> bool:
+        """Whether it follows the camera: it is slow, or too few of its pixels clearly move."""
+        if self._totals[Column.MOVING] < min_moving * self.volume:
+            return True
+        return bool(np.abs(velocities(self.series.merged.rows)).mean() < min_speed)
 
     def in_shared_frames(self, other: "Tracklet") -> tuple[Rows, Rows]:
         if other.frame_count < self.frame_count:
