@@ -72,12 +72,12 @@ class Scene:
         return Detections(np.float32(boxes).reshape(-1, 4), np.float32(rows).reshape(-1, 3))
 
     def segment(self, prompt):
-        return self._segment(self._meant(prompt), prompt.frame)
+        return self.segment_of(self._meant(prompt), prompt.frame)
 
     def propagate(self, prompts, frames):
         things = {label: self._meant(own[0]) for label, own in prompts.items()}
         for frame in frames if things else ():
-            yield frame, {label: self._segment(one, frame) for label, one in things.items()}
+            yield frame, {label: self.segment_of(one, frame) for label, one in things.items()}
 
     def refine(self, coarse, prompts, frames):
         return self.propagate(prompts, frames)
@@ -120,5 +120,5 @@ class Scene:
         masks = [self.mask(one, prompt.frame) for one in self.things]
         return self.things[np.argmax([(m & wanted).sum() / (m | wanted).sum() for m in masks])]
 
-    def _segment(self, thing, frame):
+    def segment_of(self, thing, frame):
         return Segment.from_mask(self.mask(thing, frame))

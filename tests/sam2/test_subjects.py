@@ -109,3 +109,17 @@ def test_stretches_are_bounded_and_meet(length):
     assert (parts[0][0], parts[-1][-1]) == (7, 6 + length)
     assert all(one[-1] == following[0] for one, following in pairwise(parts))
     assert max(map(len, parts)) <= 21
+
+
+def test_a_track_that_drifts_is_corrected_there_and_nowhere_else():
+    scene, asked = Scene([WALKER, Thing(None, 150, 35, colour=BLUE)], 37), []
+
+    def drifting_once(coarse, prompts, frames):
+        asked.append(frames)
+        for frame, segments in scene.propagate(prompts, frames):
+            has_drifted = len(asked) == 1 and 14 <= frame <= 26
+            yield frame, {1: scene.segment_of(scene.things[1], frame)} if has_drifted else segments
+
+    scene.refine = drifting_once
+    assert scene.labels_of(WALKER, scene.proposals()) == {1}
+    assert asked == [range(37), range(13, 30)]

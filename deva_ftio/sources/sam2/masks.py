@@ -55,11 +55,11 @@ def _tracked_closely(
     frames: range,
     advance: Callable[[float], object],
 ) -> dict[int, Segments]:
-    """From one prompt each, and once more with corrections for those that drifted."""
+    """From one prompt each, and once more where one has drifted."""
     indices = [key.index for key in keys]
     tracked: dict[int, Segments] = {frame: {} for frame in frames}
 
-    def track(prompts: Prompts) -> Iterator[int]:
+    def track(prompts: Prompts, frames: range) -> Iterator[int]:
         guides = {label: _on_all_keys(subjects[label], keys) for label in prompts}
         for frame, segments in tracker.refine(guides, prompts, frames):
             around = indices[bisect_right(indices, frame) - 1], indices[bisect_left(indices, frame)]
@@ -70,14 +70,12 @@ def _tracked_closely(
             yield len(segments)
 
     first = {label: [first_prompt(tracker, one, keys)] for label, one in subjects.items()}
-    for count in track(first):
+    for count in track(first, frames):
         advance(count / len(frames) / len(subjects))
-    corrected = {}
     for label, one in subjects.items():
-        if more := corrections(one, keys, {key: tracked[key][label] for key in indices}):
-            kept = [old for old in first[label] if all(old.frame != new.frame for new in more)]
-            corrected[label] = kept + more
-    deque(track(corrected), maxlen=0)
+        on_keys = {key: tracked[key][label] for key in indices}
+        for drifted, prompts in corrections(one, keys, on_keys).items():
+            deque(track({label: prompts}, drifted), maxlen=0)
     return tracked
 
 

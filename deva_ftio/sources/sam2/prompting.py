@@ -1,5 +1,7 @@
 """The prompts from which a subject is tracked closely."""
 
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -39,17 +41,25 @@ def first_prompt(tracker: "Tracker", candidate: Candidate, keys: Sequence[KeyFra
 
 def corrections(
     candidate: Candidate, keys: Sequence[KeyFrame], tracked: Mapping[int, Segment]
-) -> list[Prompt]:
-    """Prompts where the close track has left the rough one, and the detector sides with that."""
+) -> dict[range, list[Prompt]]:
+    """The frames where the close track has left the rough one, with prompts to track them from.
+
+    The rough track wins only where the detector sides with it.
+    """
     boxes, merits = _sightings(candidate, keys)
-    prompts: list[Prompt] = []
+    rough = {frame: one.segment for frame, one in candidate.observations.items()}
+    ious = {frame: tracked[frame].iou(one) for frame, one in rough.items()}
+    agreed = [keys[0].index - 1, *sorted(t for t in ious if ious[t] >= _AGREES), keys[-1].index + 1]
+    found: dict[range, list[Prompt]] = defaultdict(list)
     for frame in sorted(merits, key=lambda one: -merits[one]):
-        rough, close, box = candidate.observations[frame].segment, tracked[frame], boxes[frame]
-        gain = box_fit(rough, box[None]) - box_fit(close, box[None])
-        is_apart = all(abs(frame - one.frame) >= _CORRECTION_SPACING for one in prompts)
-        if is_apart and gain >= _BETTER_FIT and close.iou(rough) < _DRIFTED:
-            prompts.append(Prompt(frame, box=tuple(box.tolist()), segment=rough))
-    return prompts
+        box = boxes[frame]
+        gain = box_fit(rough[frame], box[None]) - box_fit(tracked[frame], box[None])
+        if gain >= _BETTER_FIT and ious[frame] < _DRIFTED:
+            after = bisect(agreed, frame)
+            prompts = found[range(agreed[after - 1] + 1, agreed[after])]
+            if all(abs(frame - one.frame) >= _CORRECTION_SPACING for one in prompts):
+                prompts.append(Prompt(frame, box=tuple(box.tolist()), segment=rough[frame]))
+    return found
 
 
 def _sightings(
