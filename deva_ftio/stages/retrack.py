@@ -1,20 +1,29 @@
-"""Track the best objects again with SAM 2, both ways from the frame where each is largest."""
+"""Track the best objects again with SAM 2, and keep what is better in the old tracks."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from math import ceil
 
+import cv2
 import numpy as np
 from tqdm import tqdm
 
 from deva_ftio.core.cuts import shots
-from deva_ftio.core.label_map import LabelMap, Labels
+from deva_ftio.core.label_map import LabelMap, Labels, Mask
 from deva_ftio.core.pictures import Pictures
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.networks.hardware import Hardware
-from deva_ftio.networks.sam2.memory import MemoryTracker
-from deva_ftio.networks.sam2.network import Network, network_for
+from deva_ftio.networks.sam2.prompts import Prompt
+from deva_ftio.networks.sam2.segments import Segment, paint, smallest_first
 from deva_ftio.networks.sam2.settings import RetrackSettings
+from deva_ftio.networks.sam2.tracker import Tracker
 
-Anchors = dict[int, list[int]]  # by frame, the objects that start from it
+_STRETCH = 300  # frames at most that are tracked from one start, which bounds drift and memory
+_START_FRAMES, _FEWEST_START_FRAMES = 12, 3  # that are tried for an object in a stretch
+_AREA_POWER = 0.1  # among masks that are equally sound, the larger shows more of the object
+_MIN_CONFIDENCE = 0.6  # of a new mask that replaces an old one
+_MIN_CONFIDENCE_ALONE = 0.8  # of one on a frame where the old track has none
+_SAME_IOU = 0.85
+_THIN = np.ones((3, 3), np.uint8)
 
 
 def retrack(
@@ -25,86 +34,68 @@ def retrack(
     *,
     cuts: Collection[int] = (),
 ) -> Tracks:
-    """New masks for the best objects, shot by shot. Labels are ranks, and stay as they are.
-
-    The new masks cover the other objects. Where two overlap the smaller shows, since SAM 2
-    readily takes a rider for part of the mount.
-    """
-    used = np.flatnonzero(tracks.appearances)
-    best, rest = used[: settings.objects], used[settings.objects :]
-    if not len(best):
+    """New masks for the objects with the lowest labels. Labels and `info` stay as they are."""
+    best = np.flatnonzero(tracks.appearances)[: settings.objects].tolist()
+    if not best:
         return tracks
-    mean_areas = tracks.volumes[best] / tracks.appearances[best]
-    front_to_back = np.concatenate([best[np.argsort(mean_areas, kind="stable")], rest])
-    network = network_for(settings, hardware)
-    maps = _retracked(tracks.keep(front_to_back), len(best), pictures, cuts, network, settings)
-    ranks = np.array([0, *front_to_back], np.min_scalar_type(tracks.count))
-    return tracks.with_maps(runs.relabel(ranks) for runs in maps)
-
-
-def _retracked(
-    tracks: Tracks,
-    count: int,
-    pictures: Pictures,
-    cuts: Collection[int],
-    network: Network,
-    settings: RetrackSettings,
-) -> list[LabelMap]:
-    """The frames with labels 1 to `count` tracked again. Lower labels lie in front."""
-    best = np.arange(1, count + 1)
-    others = np.arange(tracks.count + 1, dtype=np.min_scalar_type(tracks.count))
-    others[best] = 0
-    maps = [runs.relabel(others) for runs in tracks.maps]
-
-    sweeps = [
-        (frames, anchors)
-        for shot in shots(len(tracks), cuts)
-        if (anchors := _anchors(tracks, shot, best))
-        for frames in (range(min(anchors), shot.stop), range(max(anchors), shot.start - 1, -1))
-    ]
-    total = sum(len(frames) for frames, _ in sweeps)
-    with tqdm(desc="Re-tracking", total=total, leave=False, disable=None) as progress:
-        for frames, anchors in sweeps:
-            tracked = _sweep(tracks, pictures, frames, anchors, network, settings.recent_frames)
-            for index, frame in zip(frames, tracked, strict=True):
-                maps[index] = LabelMap.from_array(_front_of(frame, maps[index].to_array()))
+    tracker, maps = Tracker(pictures, settings, hardware), list(tracks.maps)
+    with tqdm(desc="Re-tracking", total=len(tracks), leave=False, disable=None) as progress:
+        for stretch in _stretches(len(tracks), cuts):
+            starts = {label: _start(tracker, tracks, label, stretch) for label in best}
+            prompts = {label: [start] for label, start in starts.items() if start}
+            for frame, segments in tracker.track_together(prompts, stretch):
+                maps[frame] = LabelMap.from_array(fused(tracks[frame], segments))
                 progress.update()
-    return maps
+    return tracks.with_maps(maps)
 
 
-def _anchors(tracks: Tracks, shot: range, labels: Labels) -> Anchors:
-    areas = np.zeros((len(shot), len(labels)), np.int64)
-    for row, index in enumerate(shot):
-        regions = tracks.maps[index].regions
-        areas[row] = (labels[:, None] == regions.labels) @ regions.areas
-    anchors: Anchors = {}
-    for label, by_frame in zip(labels.tolist(), areas.T, strict=True):
-        if by_frame.any():
-            anchors.setdefault(shot[by_frame.argmax()], []).append(label)
-    return anchors
+def fused(old: Labels, segments: Mapping[int, Segment]) -> Labels:
+    """One frame's old labels, changed where a new mask is confident and clearly different.
+
+    Where the two nearly agree the old one stays, since its outline is usually the finer.
+    """
+    olds = {label: old == label for label in segments}
+    chosen = {
+        label: segment if _is_trusted(segment, olds[label]) else Segment.from_mask(olds[label])
+        for label, segment in segments.items()
+    }
+    new = paint(smallest_first(chosen), old.shape)
+    changed = [label for label in segments if _differ(olds[label], new == label)]
+    labels = np.where(np.isin(old, changed), 0, old)
+    labels = np.where(np.isin(new, changed), new, labels).astype(old.dtype)
+    is_thick = cv2.morphologyEx((labels != old).view(np.uint8), cv2.MORPH_OPEN, _THIN)
+    return np.where(is_thick, labels, old)
 
 
-def _sweep(
-    tracks: Tracks,
-    pictures: Pictures,
-    frames: range,
-    anchors: Anchors,
-    network: Network,
-    recent_frames: int,
-) -> Iterator[Labels]:
-    """The objects whose anchors have been passed, in each of `frames`."""
-    tracker = MemoryTracker(network, recent_frames)
-    for index in frames:
-        features = network.encode(pictures[index])
-        frame = network.paint(dict(sorted(tracker.step(features).items())), tracks.shape)
-        if starting := anchors.get(index):
-            given = tracks[index]
-            tracker.add(features, given, starting)
-            frame = _front_of(frame, given * np.isin(given, starting))
-        yield frame
+def _is_trusted(new: Segment, old: Mask) -> bool:
+    return new.confidence >= (_MIN_CONFIDENCE if old.any() else _MIN_CONFIDENCE_ALONE)
 
 
-def _front_of(first: Labels, second: Labels) -> Labels:
-    """At each pixel, the lower label that is not background. It has the type of `second`."""
-    takes_first = (first > 0) & ((first < second) | (second == 0))
-    return np.where(takes_first, first.astype(second.dtype), second)
+def _differ(old: Mask, new: Mask) -> bool:
+    return bool(np.count_nonzero(old & new) < _SAME_IOU * np.count_nonzero(old | new))
+
+
+def _stretches(length: int, cuts: Collection[int]) -> Iterator[range]:
+    for shot in shots(length, cuts):
+        size = ceil(len(shot) / ceil(len(shot) / _STRETCH))
+        yield from (shot[start : start + size] for start in range(0, len(shot), size))
+
+
+def _start(tracker: Tracker, tracks: Tracks, label: int, stretch: range) -> Prompt | None:
+    """The old mask that SAM 2 best reproduces from its box, as it does no leak or scrap."""
+
+    def trust(frame: int) -> float:
+        old = Segment.from_mask(tracks[frame] == label)
+        new = tracker.segment(Prompt(frame, box=old.box))
+        return new.iou(old) * new.confidence * float(old.area**_AREA_POWER)
+
+    present = [frame for frame in stretch if label in tracks.maps[frame].regions.labels]
+    if not present:
+        return None
+    # All objects try the same frames where they can, so that each is encoded once.
+    spacing = tracker.stride * ceil(len(stretch) / _START_FRAMES / tracker.stride)
+    frames = [frame for frame in present if frame % spacing == 0]
+    if len(frames) < _FEWEST_START_FRAMES:
+        frames = present[:: ceil(len(present) / _FEWEST_START_FRAMES)]
+    start = max(frames, key=trust)
+    return Prompt(start, mask=tracks[start] == label)

@@ -64,7 +64,7 @@ def test_flow_carries_a_mask_to_where_the_object_is_and_not_halfway():
         mask[30:70, left : left + 30] = True
         pictures.append(np.where(mask[..., None], np.roll(coat, left, 1) // 2, ground))
     known = {frame: Segment.from_mask(masks[frame]) for frame in (0, 2)}
-    assert iou(interpolated(pictures.__getitem__, 1, known).mask(), masks[1]) > 0.9
+    assert iou(interpolated(pictures.__getitem__, 1, known).segment.mask(), masks[1]) > 0.9
 
 
 def test_only_small_objects_at_known_places_are_magnified():

@@ -60,17 +60,13 @@ def test_objects_are_tracked_both_ways_and_a_given_mask_is_exact(device):
 def test_prompts_share_one_encoding_and_are_obeyed(monkeypatch):
     (pictures, masks), encoded = two_balls(1), calls_of(monkeypatch, "encode")
     tracker = tracker_of(pictures, image_size=256)
-    box, click, hinted = tracker.candidates(
-        [
-            Prompt(0, box=BALL),
-            Prompt(0, points=[(160, 90)]),
-            Prompt(0, points=[(160, 90)], exclude=[(40, 34)], mask=masks[0] > 0),
-        ]
-    )
-    assert iou(box[0].mask(), masks[0] == 1) > 0.9
-    assert iou(click[0].mask(), masks[0] == 2) > 0.9
-    assert iou(hinted[0].mask(), masks[0] == 2) > 0.8
-    assert (len(box), len(click), len(encoded)) == (4, 3, 1)
+    box = tracker.segment(Prompt(0, box=BALL))
+    click = tracker.segment(Prompt(0, points=[(160, 90)]))
+    hinted = tracker.segment(Prompt(0, points=[(160, 90)], exclude=[(40, 34)], mask=masks[0] > 0))
+    assert iou(box.mask(), masks[0] == 1) > 0.9
+    assert iou(click.mask(), masks[0] == 2) > 0.9
+    assert iou(hinted.mask(), masks[0] == 2) > 0.8
+    assert len(encoded) == 1
 
 
 def test_a_small_object_is_seen_in_a_crop_on_every_second_frame(monkeypatch):
@@ -89,6 +85,12 @@ def test_the_window_follows_the_object_and_widens_when_it_jumps_or_hides(monkeyp
     assert min(iou(tracked[frame][1].mask(), masks[frame]) for frame in (1, 2, 4)) > 0.7
     assert tracked[3][1].is_empty
     assert decoded[1][1] == [(0, 0, 8, 8)]
+
+
+def test_the_network_takes_over_where_flow_cannot_follow():
+    pictures, masks = small_ball([(60, 60), (300, 300), (560, 60)])
+    tracked = dict(tracker_of(pictures, image_size=256).track({1: [Prompt(0, mask=masks[0])]}))
+    assert iou(tracked[1][1].mask(), masks[1]) > 0.7
 
 
 def test_an_object_that_is_only_said_to_be_absent_is_nowhere():

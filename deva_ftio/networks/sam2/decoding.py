@@ -10,14 +10,22 @@ from torch import Tensor
 from deva_ftio.core.label_map import Shape
 from deva_ftio.networks.sam2.bounds import Bounds, PixelBounds, joint_box, located, shape_of
 from deva_ftio.networks.sam2.memory_bank import Entry, MemoryBank, memorise, recall
-from deva_ftio.networks.sam2.model import CELL, LOGITS_PER_CELL, Decoded, Model
+from deva_ftio.networks.sam2.model import (
+    BOTTOM_RIGHT,
+    CELL,
+    EXCLUDED,
+    INCLUDED,
+    LOGITS_PER_CELL,
+    NOT_A_POINT,
+    TOP_LEFT,
+    Decoded,
+    Model,
+)
 from deva_ftio.networks.sam2.prompts import Prompt
 from deva_ftio.networks.sam2.segments import LIMIT, Segment
 from deva_ftio.networks.sam2.store import FeatureStore
 from deva_ftio.networks.sam2.views import View
 from deva_ftio.networks.sam2.windows import covered_by, windows_around
-
-_NOT_A_POINT, _EXCLUDED, _INCLUDED, _TOP_LEFT, _BOTTOM_RIGHT = range(-1, 4)  # SAM's labels
 
 
 class Answer(NamedTuple):
@@ -34,21 +42,16 @@ def expected_box(prompt: Prompt) -> Bounds | None:
     return joint_box([prompt.box, given.box if given else None, *points])
 
 
-def answers_to(store: FeatureStore, view: View, prompts: Sequence[Prompt]) -> list[list[Answer]]:
-    """SAM's answers to each prompt, best first. The prompts must have as many points each."""
-    model, features = store.model, store[view]
-    windows = windows_around(view, [expected_box(prompt) for prompt in prompts])
-    clicks = model.tensor([_clicks(prompt, view) for prompt in prompts])
-    given = [segment for prompt in prompts if (segment := prompt.given_segment())]
-    decoded = model.decode(
-        features,
-        windows,
-        model.without_memory(features, windows),
-        model.embed_points(clicks[..., :2], clicks[..., 2]),
-        _logits_in(model, given, view, windows, LOGITS_PER_CELL) if given else None,
-    )
-    rows = zip(prompts, _as_answers(decoded, view, windows, store.shape), strict=True)
-    return [_ranked(prompt, answers) for prompt, answers in rows]
+def answer_to(store: FeatureStore, view: View, prompt: Prompt) -> Answer:
+    model, features, given = store.model, store[view], prompt.given_segment()
+    windows = windows_around(view, [expected_box(prompt)])
+    clicks = model.tensor([_clicks(prompt, view)])
+    hints = _logits_in(model, [given], view, windows, LOGITS_PER_CELL) if given else None
+    decoded = model.prompt(features, windows, clicks, hints)
+    answers = _as_answers(decoded, view, windows, store.shape)[0]
+    if given and not prompt.has_clicks:
+        return Answer(given, max(answers, key=lambda one: one.segment.iou(given)).pointer)
+    return _best(prompt, answers, is_ambiguous=clicks.shape[1] == 1 and not given)
 
 
 def tracked_answers(
@@ -111,30 +114,25 @@ def _logits_in(
 
 
 def _clicks(prompt: Prompt, view: View) -> list[tuple[float, float, int]]:
-    """x and y, as shares of the view, and SAM's label."""
+    """x and y, as shares of the view, and the kind of click."""
     clicks = []
     if prompt.box:
-        clicks += [(*prompt.box[:2], _TOP_LEFT), (*prompt.box[2:], _BOTTOM_RIGHT)]
-    clicks += [(x + 0.5, y + 0.5, _INCLUDED) for x, y in prompt.points]
-    clicks += [(x + 0.5, y + 0.5, _EXCLUDED) for x, y in prompt.exclude]
+        clicks += [(*prompt.box[:2], TOP_LEFT), (*prompt.box[2:], BOTTOM_RIGHT)]
+    clicks += [(x + 0.5, y + 0.5, INCLUDED) for x, y in prompt.points]
+    clicks += [(x + 0.5, y + 0.5, EXCLUDED) for x, y in prompt.exclude]
     return [
         (*located((x, y, x, y), view.crop, (1, 1))[:2], kind)
-        for x, y, kind in clicks or [(0, 0, _NOT_A_POINT)]
+        for x, y, kind in clicks or [(0, 0, NOT_A_POINT)]
     ]
 
 
-def _ranked(prompt: Prompt, answers: list[Answer]) -> list[Answer]:
-    """By the clicks that they obey, and then as SAM 2 itself would choose."""
-    given = prompt.given_segment()
-    if given and not prompt.has_clicks:
-        closest = max(answers, key=lambda answer: answer.segment.iou(given))
-        return [Answer(given, closest.pointer)]
-    ranked = sorted(answers[1:], key=lambda answer: -answer.segment.confidence)
-    if prompt.box or given or len(prompt.points) + len(prompt.exclude) > 1:
-        ranked.insert(0, answers[0])
+def _best(prompt: Prompt, answers: list[Answer], *, is_ambiguous: bool) -> Answer:
+    """The one that obeys most points, and among those, the one that SAM 2 itself would choose."""
+    by_confidence = sorted(answers[1:], key=lambda answer: -answer.segment.confidence)
+    ranked = by_confidence if is_ambiguous else [answers[0], *by_confidence]
 
     def mistakes(answer: Answer) -> int:
         missed = sum(not answer.segment.contains(*point) for point in prompt.points)
         return missed + sum(answer.segment.contains(*point) for point in prompt.exclude)
 
-    return sorted(ranked, key=lambda answer: (answer.segment.is_empty, mistakes(answer)))
+    return min(ranked, key=lambda answer: (answer.segment.is_empty, mistakes(answer)))

@@ -1,6 +1,7 @@
 """Masks on the frames that the network skips, carried there by optical flow."""
 
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,9 +17,14 @@ _NOISE = 2  # grey levels
 _ERROR_WINDOW = (7, 7)
 
 
+class Interpolation(NamedTuple):
+    segment: Segment
+    agreement: float  # the IoU of the masks carried from the two known frames
+
+
 def interpolated(
     picture: Callable[[int], Picture], frame: int, known: Mapping[int, Segment]
-) -> Segment:
+) -> Interpolation:
     """An object's mask on `frame`, from its masks on one or two `known` frames near it.
 
     At each pixel, a known frame counts for more the nearer it is and the better it matches there.
@@ -27,7 +33,7 @@ def interpolated(
     nearest = known[max(closeness, key=closeness.__getitem__)]
     boxes = [segment.box for segment in known.values() if segment.box]
     if not boxes:
-        return nearest
+        return Interpolation(nearest, 1.0)
     crop = whole_pixels(grown(union(boxes), _MARGIN, _MARGIN_SHARE), nearest.shape)
     shape = shrunk_shape(shape_of(crop), _FLOW_SIDE)
     greys = {index: to_grey(picture(index)[slices_of(crop)], shape) for index in (frame, *known)}
@@ -39,9 +45,11 @@ def interpolated(
     confidence = np.average(
         [one.confidence for one in known.values()], weights=[*closeness.values()]
     )
-    return Segment.from_logits(
+    segment = Segment.from_logits(
         np.average(logits, 0, weights), crop, nearest.shape, float(confidence)
     )
+    masks = np.array(logits) > 0
+    return Interpolation(segment, int(masks.all(0).sum()) / max(int(masks.any(0).sum()), 1))
 
 
 def _carried(logits: Logits, source: Grey, target: Grey) -> tuple[np.ndarray, np.ndarray]:

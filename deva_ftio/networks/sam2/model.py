@@ -23,8 +23,10 @@ from deva_ftio.networks.sam2.weights import weights_of
 
 Item = TypeVar("Item")
 
+TRAINED_SIZE = 1024
 CELL = 16  # pixels of the network's input on a side of a cell of the feature grid
 LOGITS_PER_CELL = 4
+NOT_A_POINT, EXCLUDED, INCLUDED, TOP_LEFT, BOTTOM_RIGHT = range(-1, 4)  # kinds of click
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 _GPU_BATCH = 16
@@ -47,6 +49,10 @@ class Features:
     middle: Tensor  # at stride 8
     embedding: Tensor  # at stride 16
     positions: Positions
+
+    @property
+    def grid(self) -> Shape:
+        return self.embedding.shape[0], self.embedding.shape[1]
 
 
 class Decoded(NamedTuple):
@@ -93,17 +99,19 @@ class Model:
         fine, middle, embedding = encoder.encode(self.layers, self.pixels(picture, size))
         return Features(fine, middle, embedding, self._positions(*embedding.shape[:2]))
 
-    def without_memory(self, features: Features, windows: Sequence[PixelBounds]) -> Tensor:
-        """The embeddings to decode on a frame where the object is seen for the first time."""
-        embeddings: Tensor = cut(features.embedding, windows) + self.layers.no_memory_embedding
-        return embeddings.to(self.dtype)
-
-    def embed_points(self, points: Tensor, kinds: Tensor) -> Tensor:
-        """`points` are (rows, count, 2), between 0 and 1. `kinds` are SAM's labels for them."""
+    def prompt(
+        self,
+        features: Features,
+        windows: Sequence[PixelBounds],
+        clicks: Tensor,
+        hints: Tensor | None = None,
+    ) -> Decoded:
+        """Segment without a memory. `clicks` are (rows, count, 3): x and y in 0 to 1, and kind."""
         prompts = self.layers.prompt_encoder
-        in_pixels = points[:, None] * prompts.input_image_size - 0.5  # it adds that half again
-        tokens: Tensor = prompts._embed_points(in_pixels, kinds[:, None].long(), pad=True)
-        return tokens
+        places = clicks[:, None, :, :2] * prompts.input_image_size - 0.5  # it adds that half again
+        points = prompts._embed_points(places, clicks[:, None, :, 2].long(), pad=True)
+        embeddings = cut(features.embedding, windows) + self.layers.no_memory_embedding
+        return self.decode(features, windows, embeddings.to(self.dtype), points, hints)
 
     def decode(
         self,

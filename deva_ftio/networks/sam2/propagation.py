@@ -1,13 +1,13 @@
 """Following objects from frame to frame, in one direction, with SAM 2's memory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from deva_ftio.networks.sam2.bounds import Bounds, bounds_of, joint_box
 from deva_ftio.networks.sam2.decoding import (
     Answer,
-    answers_to,
+    answer_to,
     as_entries,
     expected_box,
     tracked_answers,
@@ -58,8 +58,20 @@ class Propagation:
                 # A prompt may correct a mistake, so the frames before it are forgotten.
                 segment, _ = self._answer(prompted[label], view)
                 self._tracks[label] = _Track(MemoryBank(self._settings.recent_frames), segment)
-            self._follow(view, {label: boxes[label] for label in labels if label not in prompted})
+            followed = {label: boxes[label] for label in labels if label not in prompted}
+            for found_in, found in self._find(view, followed):
+                self._remember(found_in, found)
         return {label: self._tracks[label].last for label in self._prompts if label in self._tracks}
+
+    def look_back(self, frame: int, boxes: Boxes) -> dict[int, Segment]:
+        """The masks on a frame that the last step skipped. They do not enter the memory."""
+        boxes = {label: box for label, box in boxes.items() if self._recall_prompts(label, frame)}
+        return {
+            label: answer.segment
+            for view, labels in self._views(frame, boxes).items()
+            for _, found in self._find(view, {label: boxes[label] for label in labels})
+            for label, answer in found.items()
+        }
 
     def _views(self, frame: int, boxes: Boxes) -> dict[View, list[int]]:
         whole = self._store.whole(frame)
@@ -74,13 +86,13 @@ class Propagation:
         """Points do not tell where to zoom in, but their mask on the whole frame does."""
         if not (self._settings.zoom and prompt.points) or prompt.box:
             return prompt
-        rough = answers_to(self._store, self._store.whole(prompt.frame), [prompt])[0][0].segment
+        rough = answer_to(self._store, self._store.whole(prompt.frame), prompt).segment
         return replace(prompt, box=rough.box, mask=None, segment=rough)
 
     def _answer(self, prompt: Prompt, view: View | None = None) -> tuple[Segment, Entry]:
         if prompt not in self._answers:
             view = view or next(iter(self._views(prompt.frame, {1: expected_box(prompt)})))
-            best = answers_to(self._store, view, [prompt])[0][0]
+            best = answer_to(self._store, view, prompt)
             entry = as_entries(self._store, view, [best], is_prompted=True)[0]
             self._answers[prompt] = best.segment, entry
         return self._answers[prompt]
@@ -93,15 +105,15 @@ class Propagation:
         memory.prompted = list(islice(entries, _PROMPTED_FRAMES))
         return bool(memory.prompted)
 
-    def _follow(self, view: View, boxes: Boxes) -> None:
+    def _find(self, view: View, boxes: Boxes) -> Iterator[tuple[View, dict[int, Answer]]]:
         """Look for each object near its box and, failing that, in the whole frame."""
         missed = []
         for labels in self._store.model.batches(list(boxes)):
             found = self._search(view, {label: boxes[label] for label in labels})
             missed += [label for label in labels if label not in found]
-            self._remember(view, found)
+            yield view, found
         if missed:
-            self._follow(self._store.whole(view.frame), dict.fromkeys(missed))
+            yield from self._find(self._store.whole(view.frame), dict.fromkeys(missed))
 
     def _search(self, view: View, boxes: Boxes) -> dict[int, Answer]:
         """The answers, but for objects that may lie outside their windows."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deva_ftio.core.boxes import box_of_mask, corners_of, enclosing
-from deva_ftio.core.label_map import Mask, Shape
+from deva_ftio.core.label_map import Labels, Mask, Shape
 from deva_ftio.networks.sam2.bounds import (
     Bounds,
     area_of,
@@ -17,6 +17,8 @@ from deva_ftio.networks.sam2.bounds import (
     intersects,
     located,
     placed,
+    shape_of,
+    slices_of,
     whole_pixels,
 )
 
@@ -73,11 +75,6 @@ class Segment:
             return None
         return placed(corners_of(box_of_mask(self.patch > 0)), self.patch.shape, self.bounds)
 
-    @property
-    def stability(self) -> float:
-        """SAM's stability score: the IoU of the masks at the thresholds 1 and -1."""
-        return int(np.sum(self.patch > _STEPS)) / max(int(np.sum(self.patch > -_STEPS)), 1)
-
     def logits(self, bounds: Bounds, shape: Shape) -> Logits:
         """The logits over `bounds` of the picture, as an array of `shape`."""
         result = np.full(shape, -LIMIT, np.float32)
@@ -121,3 +118,13 @@ class Segment:
 def smallest_first(segments: Mapping[int, Segment]) -> dict[int, Segment]:
     """Front to back: SAM readily takes a rider for part of the mount, and seldom the reverse."""
     return dict(sorted(segments.items(), key=lambda item: item[1].area))
+
+
+def paint(segments: Mapping[int, Segment], shape: Shape) -> Labels:
+    """The masks as one label map. Where they overlap, the earlier one shows."""
+    labels = np.zeros(shape, np.min_scalar_type(max(segments, default=0)))
+    for label, segment in reversed(list(segments.items())):
+        if not segment.is_empty:
+            box = whole_pixels(segment.bounds, shape)
+            labels[slices_of(box)][segment.logits(box, shape_of(box)) > 0] = label
+    return labels

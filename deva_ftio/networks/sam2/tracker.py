@@ -7,27 +7,27 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import RLock
 
-import numpy as np
 from msgspec.structs import replace
 
+from deva_ftio.core import binary_masks
 from deva_ftio.core.label_map import LabelMap, Labels
 from deva_ftio.core.pictures import Pictures
 from deva_ftio.networks.hardware import Hardware
-from deva_ftio.networks.sam2.bounds import joint_box, shape_of, slices_of, whole_pixels
-from deva_ftio.networks.sam2.decoding import answers_to
-from deva_ftio.networks.sam2.interpolation import interpolated
-from deva_ftio.networks.sam2.model import load_model
+from deva_ftio.networks.sam2.bounds import joint_box
+from deva_ftio.networks.sam2.decoding import answer_to
+from deva_ftio.networks.sam2.interpolation import Interpolation, interpolated
+from deva_ftio.networks.sam2.model import TRAINED_SIZE, load_model
 from deva_ftio.networks.sam2.prompts import Prompt, Prompts
 from deva_ftio.networks.sam2.propagation import Propagation
-from deva_ftio.networks.sam2.segments import Segment, smallest_first
+from deva_ftio.networks.sam2.segments import Segment, paint, smallest_first
 from deva_ftio.networks.sam2.settings import TrackerSettings
 from deva_ftio.networks.sam2.store import FeatureStore
 
 FrameSegments = tuple[int, dict[int, Segment]]  # a frame, and its masks by label
 SparseTracks = Mapping[int, Mapping[int, Segment]]  # by label, then by frame
 
-_CPU_SIZE, _TRAINED_SIZE = 512, 1024
-_CPU_STRIDE = 2
+_CPU_SIZE, _CPU_STRIDE = 512, 2
+_MIN_AGREEMENT = 0.65  # below it, flow loses several points of J&F, so the network runs instead
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Tracker:
     ) -> None:
         model = load_model(settings, hardware)
         size, stride = (
-            (_TRAINED_SIZE, 1) if model.device.type == "cuda" else (_CPU_SIZE, _CPU_STRIDE)
+            (TRAINED_SIZE, 1) if model.device.type == "cuda" else (_CPU_SIZE, _CPU_STRIDE)
         )
         self.stride = stride if settings.stride == "auto" else settings.stride
         self.image_size = size if settings.image_size == "auto" else settings.image_size
@@ -61,24 +61,8 @@ class Tracker:
 
     def segment(self, prompt: Prompt) -> Segment:
         """The best mask for a prompt, on its frame alone."""
-        return self.candidates([prompt])[0][0]
-
-    def candidates(self, prompts: Sequence[Prompt]) -> list[list[Segment]]:
-        """SAM's masks for each prompt, best first."""
-        alike = defaultdict(list)
-        for one in prompts:
-            has_hint = one.mask is not None or one.segment is not None
-            alike[one.frame, bool(one.box), len(one.points) + len(one.exclude), has_hint].append(
-                one
-            )
-        found: dict[Prompt, list[Segment]] = {}
-        for (frame, *_), group in alike.items():
-            for batch in self._store.model.batches(group):
-                with self._running():
-                    rows = answers_to(self._store, self._store.whole(frame), batch)
-                for prompt, answers in zip(batch, rows, strict=True):
-                    found[prompt] = [answer.segment for answer in answers]
-        return [found[prompt] for prompt in prompts]
+        with self._running():
+            return answer_to(self._store, self._store.whole(prompt.frame), prompt).segment
 
     def propagate(self, prompts: Prompts, frames: Iterable[int]) -> Iterator[FrameSegments]:
         """Track through exactly these frames, in their order, without zoom or flow.
@@ -118,16 +102,18 @@ class Tracker:
                 label: {key: coarse[label][key] for key in _around(keys, frame)}
                 for label, keys in known.items()
             }
-            yield frame, {label: self._between(frame, one) for label, one in ends.items()}
+            yield frame, {label: self._between(frame, one).segment for label, one in ends.items()}
 
     def paint(self, frame: int, segments: Mapping[int, Segment]) -> Labels:
-        """The masks as one label map. Where they overlap, the earlier one shows."""
-        labels = np.zeros(self._store.shape, np.min_scalar_type(max(segments, default=0)))
-        for label, segment in reversed(list(segments.items())):
-            box = whole_pixels(segment.bounds, segment.shape)
-            if not segment.is_empty:
-                labels[slices_of(box)][segment.logits(box, shape_of(box)) > 0] = label
-        return labels
+        return paint(segments, self._store.shape)
+
+    def track_together(self, prompts: Prompts, frames: range) -> Iterator[FrameSegments]:
+        """As `track`, but each frame comes once, when all of its masks are done."""
+        pending: dict[int, dict[int, Segment]] = defaultdict(dict)
+        for frame, segments in self.track(prompts, frames):
+            pending[frame] |= segments
+            if len(pending[frame]) == len(prompts):
+                yield frame, pending.pop(frame)
 
     def label_maps(
         self,
@@ -136,19 +122,14 @@ class Tracker:
         progress: Callable[[int], object] | None = None,
     ) -> TrackedObjects:
         """Track, and paint the smaller masks in front. `progress` counts finished masks."""
-        frames = self._all_frames if frames is None else frames
-        pending: dict[int, dict[int, Segment]] = defaultdict(dict)
-        maps = dict.fromkeys(frames, LabelMap.from_array(self.paint(0, {})))
+        frames, shape = self._all_frames if frames is None else frames, self._store.shape
+        maps = dict.fromkeys(frames, binary_masks.empty(shape))
         confidences: dict[int, dict[int, float]] = {label: {} for label in prompts}
-        for frame, segments in self.track(prompts, frames):
-            pending[frame] |= segments
+        for frame, segments in self.track_together(prompts, frames):
+            given = {one: segments[one] for one in prompts if _has_mask_on(prompts[one], frame)}
+            maps[frame] = LabelMap.from_array(paint(given | smallest_first(segments), shape))
             for label, segment in segments.items():
                 confidences[label][frame] = segment.confidence
-            if len(pending[frame]) == len(prompts):
-                given = [label for label, own in prompts.items() if _has_mask_on(own, frame)]
-                ordered = smallest_first(pending.pop(frame))
-                ordered = {label: ordered[label] for label in given} | ordered
-                maps[frame] = LabelMap.from_array(self.paint(frame, ordered))
             if progress:
                 progress(len(segments))
         return TrackedObjects(list(maps.values()), confidences)
@@ -171,13 +152,29 @@ class Tracker:
                 after = propagation.step(key, guides)
             for frame in range(last + frames.step, key, frames.step):
                 ends = {label: {last: one, key: after[label]} for label, one in before.items()}
-                yield frame, {label: self._between(frame, one) for label, one in ends.items()}
+                yield frame, self._skipped(propagation, frame, ends)
             yield key, dict(after)
             last, before = key, after
 
-    def _between(self, frame: int, known: Mapping[int, Segment]) -> Segment:
+    def _skipped(
+        self, propagation: Propagation, frame: int, ends: SparseTracks
+    ) -> dict[int, Segment]:
+        """The masks between two key frames, which are each object's `ends`."""
+        carried = {label: self._between(frame, known) for label, known in ends.items()}
+        doubtful = {
+            label: joint_box(end.box for end in ends[label].values())
+            for label, one in carried.items()
+            if one.agreement < _MIN_AGREEMENT
+        }
+        with self._running():
+            tracked = propagation.look_back(frame, doubtful)
+        return {label: one.segment for label, one in carried.items()} | tracked
+
+    def _between(self, frame: int, known: Mapping[int, Segment]) -> Interpolation:
+        if frame in known:
+            return Interpolation(known[frame], 1.0)
         with self._lock:
-            return known.get(frame) or interpolated(self._store.picture, frame, known)
+            return interpolated(self._store.picture, frame, known)
 
     @contextmanager
     def _running(self) -> Iterator[None]:

@@ -21,7 +21,7 @@ from deva_ftio.networks.sam2.bounds import (
     whole_pixels,
 )
 
-_CONTEXT_SHARE = 0.25  # of a box's width and height, shown beyond each of its edges
+_CONTEXT_SHARE = 0.1  # of a box's width and height, shown beyond each of its edges
 _CONTEXT = 0.03  # and this share of the frame's mean side
 _MIN_ZOOM = 1.2  # times the scale of the whole frame's view
 _SMALLEST_CROP = 0.3  # of the frame's mean side; closer, SAM 2 would see only blur

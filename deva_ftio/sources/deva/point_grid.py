@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from deva_ftio.core.label_map import Labels, Mask, Shape
 from deva_ftio.core.pictures import Picture
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.networks.hardware import Hardware
-from deva_ftio.networks.sam2.network import Decoded, Features, network_for
+from deva_ftio.networks.sam2.bounds import bounds_of
+from deva_ftio.networks.sam2.model import INCLUDED, TRAINED_SIZE, Decoded, Features, load_model
+from deva_ftio.networks.sam2.segments import Logits, Segment, paint
 from deva_ftio.networks.sam2.settings import DetectorSettings
 from deva_ftio.sources.deva.points import PointPicker
 
+_CPU_SIZE = 768  # half the time
 _CPU_PROMPTS, _GPU_PROMPTS = 80, 320
 _ROUND = 8  # points that are tried before the next are picked
 _SURE_SCORE = 0.6
@@ -24,7 +25,7 @@ _DOUBT_POWER = 4  # a mask of half the score must be 16 times as large to go fir
 
 
 class _Candidate(NamedTuple):
-    logits: Tensor
+    logits: Logits
     mask: Mask  # at the size of `logits`
     area: int
     score: float
@@ -32,50 +33,54 @@ class _Candidate(NamedTuple):
 
 class Detector:
     def __init__(self, settings: DetectorSettings, hardware: Hardware) -> None:
-        self.network = network_for(settings, hardware)
-        usual = _CPU_PROMPTS if self.network.device.type == "cpu" else _GPU_PROMPTS
-        self._prompts = usual if settings.prompts == "auto" else settings.prompts
+        self._model = load_model(settings, hardware)
+        is_cpu = self._model.device.type == "cpu"
+        size, prompts = (_CPU_SIZE, _CPU_PROMPTS) if is_cpu else (TRAINED_SIZE, _GPU_PROMPTS)
+        self._size = size if settings.image_size == "auto" else settings.image_size
+        self._prompts = prompts if settings.prompts == "auto" else settings.prompts
         self._min_score = settings.min_score
 
-    def detect(self, picture: Picture, features: Features | None = None) -> Labels:
-        """A label map of the picture's size: 0 where nothing was found, and segments 1 to n.
-
-        `features` are the picture's, if they are at hand.
-        """
+    def detect(self, picture: Picture) -> Labels:
+        """A label map of the picture's size: 0 where nothing was found, and segments 1 to n."""
         shape = picture.shape[0], picture.shape[1]
         if _is_blank(picture):  # SAM would draw shapes on it all the same
             return np.zeros(shape, np.uint8)
-        chosen = _disjoint(self._candidates(features or self.network.encode(picture), shape))
-        frame = self.network.paint(dict(enumerate(chosen, 1)), shape)
-        return Tracks.from_frames([frame])[0]
+        with self._model.running():
+            features = self._model.encode(picture, (self._size, self._size))
+            candidates = self._candidates(features, shape)
+        segments = {
+            label: Segment.from_logits(one.logits, bounds_of(shape), shape, one.score)
+            for label, one in enumerate(_disjoint(candidates), 1)
+        }
+        return Tracks.from_frames([paint(segments, shape)])[0]
 
     def _candidates(self, features: Features, shape: Shape) -> list[_Candidate]:
-        network, picker, found = self.network, PointPicker(shape), []
-        with network.running():
-            for done in range(0, self._prompts, _ROUND):
-                points = picker.pick(min(_ROUND, self._prompts - done))
-                for batch in network.batches(points.tolist()):
-                    prompts = torch.tensor(batch, device=network.device)
-                    decoded = network.decode(
-                        features, features.repeated(len(batch)), points=prompts
-                    )
-                    for candidate in self._plausible(decoded):
-                        found.append(candidate)
-                        if candidate.score >= _SURE_SCORE:
-                            picker.cover(candidate.mask)
+        picker, found = PointPicker(shape), []
+        for done in range(0, self._prompts, _ROUND):
+            points = picker.pick(min(_ROUND, self._prompts - done))
+            for batch in self._model.batches(points.tolist()):
+                clicks = self._model.tensor([[(x, y, INCLUDED)] for x, y in batch])
+                windows = [bounds_of(features.grid)] * len(batch)
+                for candidate in self._plausible(self._model.prompt(features, windows, clicks)):
+                    found.append(candidate)
+                    if candidate.score >= _SURE_SCORE:
+                        picker.cover(candidate.mask)
         return found
 
     def _plausible(self, decoded: Decoded) -> Iterator[_Candidate]:
-        logits = decoded.logits.flatten(0, 1)
-        stabilities = (logits > 1).sum((1, 2)) / (logits > -1).sum((1, 2)).clamp(min=1)
-        scores = (decoded.qualities.flatten() * stabilities).tolist()
-        for one, mask, score in zip(logits, (logits > 0).cpu().numpy(), scores, strict=True):
+        logits, ious = (
+            one[:, 1:].flatten(0, 1).contiguous().cpu().numpy()
+            for one in (decoded.logits, decoded.ious)
+        )
+        stabilities = (logits > 1).sum((1, 2)) / (logits > -1).sum((1, 2)).clip(min=1)
+        scores = (ious * stabilities).tolist()
+        for one, mask, score in zip(logits, logits > 0, scores, strict=True):
             area = int(np.count_nonzero(mask))
             if score >= self._min_score and _SMALLEST < area / mask.size < _LARGEST:
                 yield _Candidate(one, mask, area, score)
 
 
-def _disjoint(candidates: list[_Candidate]) -> Iterator[Tensor]:
+def _disjoint(candidates: list[_Candidate]) -> Iterator[_Candidate]:
     """Large and sure masks first; each is taken if over half of it is still free."""
     if not candidates:
         return
@@ -83,7 +88,7 @@ def _disjoint(candidates: list[_Candidate]) -> Iterator[Tensor]:
     for one in sorted(candidates, key=lambda one: -one.area * one.score**_DOUBT_POWER):
         if 2 * np.count_nonzero(one.mask & is_free) > one.area:
             is_free &= ~one.mask
-            yield one.logits
+            yield one
 
 
 def _is_blank(picture: Picture) -> bool:
