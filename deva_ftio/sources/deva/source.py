@@ -49,7 +49,7 @@ class DevaSource(Source):
     @property
     def inputs(self) -> tuple[Path, ...]:
         settings = self.settings
-        detector = sam2.local_folder(settings.detector.weights) if self._detects else None
+        detector = sam2.weights_of(settings.detector).local_folder if self._detects else None
         paths = (settings.detections, settings.json_path, settings.weights, detector)
         return tuple(filter(None, paths))
 
