@@ -32,6 +32,6 @@ def write_overlay(path: Path, frames: Frames, tracks: Tracks) -> None:
         if height % 2 or width % 2:  # browsers play only 4:2:0, which needs even sides
             picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
         planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
-        return av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
+        return av.VideoFrame.from_ndarray(planes, format="yuv420p")
 
     write_movie(path, frames, render, (height + height % 2, width + width % 2), _H264)
