@@ -7,12 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-import yaml
-
 from deva_ftio.cli.guide.settings import GuideSettings
 from deva_ftio.core.settings import Settings, field_types
-from deva_ftio.io.files import config_folder
 from deva_ftio.pipeline.machine import MachineSettings
+from deva_ftio.pipeline.presets import preset
 from deva_ftio.pipeline.scoring import ScoreSettings
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.review.settings import ReviewSettings
@@ -90,24 +88,17 @@ def _comment(owner: type, name: str) -> str:
 
 def _changed_defaults() -> str:
     lines = ["## Defaults that other keys change\n", "| With | The defaults are |", "|---|---|"]
-    for choice, file in {
-        "dataset=demo": "preset/demo",
-        "dataset=video": "preset/video",
-        "source=sam2": "source/sam2",
-    }.items():
-        values = yaml.safe_load((config_folder() / f"{file}.yaml").read_bytes())
-        values.pop("defaults", None)
-        lines.append(f"| `{choice}` | `{'`, `'.join(_overrides(values))}` |")
+    usual, sam2 = preset("davis17_val", "deva"), preset("davis17_val", "sam2")
+    for choice, values, base in (
+        ("dataset=demo", preset("demo", "demo"), usual),
+        ("dataset=video", preset("video", "masks"), usual),
+        ("source=sam2", sam2, usual),
+        ("source=sam2 experiment=fast", preset("davis17_val", "sam2", "fast"), sam2),
+    ):
+        changed = (f"{key}={_typed(one)}" for key, one in values.items() if base.get(key) != one)
+        lines.append(f"| `{choice}` | `{'`, `'.join(changed)}` |")
     note = "\n`source` is `deva` for DAVIS, and `sam2` for a video. `experiment` names a file of "
     return "\n".join([*lines, note + "overrides in\n`configs/experiment`.\n"])
-
-
-def _overrides(values: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _overrides(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}={_typed(value)}"
 
 
 def _typed(value: object) -> str:

@@ -2,14 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Mapping
 from typing import Any
 
 import msgspec
-import yaml
 
 from deva_ftio.core.quoting import quote
-from deva_ftio.io.files import config_folder
+from deva_ftio.pipeline.presets import flattened, preset
 from deva_ftio.pipeline.settings import RunSettings
 
 _GROUPS = ("dataset", "source")
@@ -23,7 +21,7 @@ def command_of(settings: RunSettings) -> str:
 
 def overrides_of(settings: RunSettings) -> list[str]:
     defaults = _defaults(settings)
-    changed = {k: v for k, v in _flat(settings.as_plain()).items() if v != defaults[k]}
+    changed = {k: v for k, v in flattened(settings.as_plain()).items() if v != defaults[k]}
     overrides = [f"{group}={getattr(settings, group).tag}" for group in _GROUPS]
     overrides += [f"{key}={_typed(value)}" for key, value in changed.items()]
     keys = [*_GROUPS, *(key for key in settings.__struct_fields__ if key != "out"), "out"]
@@ -33,19 +31,7 @@ def overrides_of(settings: RunSettings) -> list[str]:
 def _defaults(settings: RunSettings) -> dict[str, Any]:
     """What the command takes when it is given only this dataset and source."""
     bare = RunSettings(dataset=type(settings.dataset)(), source=type(settings.source)())
-    defaults = _flat(bare.as_plain())
-    for name in (f"source/{settings.source.tag}", f"preset/{settings.dataset.tag}"):
-        if (file := config_folder() / f"{name}.yaml").exists():
-            defaults |= _flat(yaml.safe_load(file.read_bytes()))
-    return defaults
-
-
-def _flat(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in nested.items():
-        name = prefix + key
-        flat |= _flat(value, f"{name}.") if isinstance(value, dict) else {name: value}
-    return flat
+    return flattened(bare.as_plain()) | preset(settings.dataset.tag, settings.source.tag)
 
 
 def _typed(value: object) -> str:

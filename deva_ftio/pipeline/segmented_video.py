@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import yaml
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.settings import Settings, checked
 from deva_ftio.core.threads import cores, set_thread_budget
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.io.files import config_folder
 from deva_ftio.outputs.folder import refuse_nested
 from deva_ftio.outputs.viewer.notebook import notebook_html
 from deva_ftio.outputs.wording import counted_classes
 from deva_ftio.pipeline.plan import Plan, make_plan
+from deva_ftio.pipeline.presets import flattened, nested, preset
 from deva_ftio.pipeline.proposals import fetch_proposals
 from deva_ftio.pipeline.record import RECORD, read_record
 from deva_ftio.pipeline.run import run
@@ -102,44 +101,11 @@ def segment(path: str | PathLike[str], overrides: Mapping[str, Any]) -> Segmente
 
 def settings_for(path: str | PathLike[str], overrides: Mapping[str, Any]) -> RunSettings:
     """The settings of `deva-ftio PATH` with these overrides, from the same files of defaults."""
-    given = _nested(overrides)
-    if isinstance(source := given.get("source", "sam2"), str):
-        source = {"name": source}
-    source = {"name": "sam2"} | source
-    dataset = {"name": "video", "path": Path(path)}
-    layers = [_config("source", source["name"]), _config("preset", "video")]
-    if experiment := given.pop("experiment", None):
-        layers.append(_config("experiment", experiment))
-    merged: dict[str, Any] = {}
-    for layer in (*layers, given | {"source": source}, {"dataset": dataset}):
-        merged = _merged(merged, layer)
-    return checked(merged, RunSettings)
-
-
-def _config(group: str, name: str) -> dict[str, Any]:
-    files = {file.stem: file for file in (config_folder() / group).glob("*.yaml")}
-    if name not in files:
-        raise FtioError(f"{group}={name}: expected one of {', '.join(sorted(files))}")
-    values = yaml.safe_load(files[name].read_bytes())
-    return {key: value for key, value in values.items() if key != "defaults"}
-
-
-def _nested(overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Dotted keys as dictionaries, and settings objects as their fields."""
-    nested: dict[str, Any] = {}
-    for key, value in overrides.items():
-        value = value.as_plain() if isinstance(value, Settings) else value
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        nested = _merged(nested, value)
-    return nested
-
-
-def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in over.items():
-        below = merged.get(key)
-        below = {"name": below} if key == "source" and isinstance(below, str) else below
-        both_nest = isinstance(below, Mapping) and isinstance(value, Mapping)
-        merged[key] = _merged(below, value) if both_nest else value
-    return merged
+    plain = {
+        k: one.as_plain() if isinstance(one, Settings) else one for k, one in overrides.items()
+    }
+    given = flattened(plain)
+    source = given.setdefault("source.name", given.pop("source", "sam2"))
+    defaults = preset("video", source, given.pop("experiment", None))
+    video = {"dataset.name": "video", "dataset.path": Path(path)}
+    return checked(nested(defaults | given | video), RunSettings)

@@ -137,7 +137,8 @@ class _Worker(Generic[Result]):
         return result
 
     def stop(self) -> None:
-        self._process.kill()
+        if self._process.is_alive():  # joblib's kind of process has no `kill`
+            os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         self._process.join()
         self.pipe.close()
 

@@ -177,7 +177,8 @@ import random, signal
 from functools import partial
 from deva_ftio.pipeline.workers import run_in_workers
 
-signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGINT))
 random.seed(0)
 for _ in range(200):
     try:

@@ -45,7 +45,7 @@ def test_the_dataset_chooses_the_defaults():
         "davis17_train": ("deva", "ftio", "full"),
         "davis19_testdev": ("deva", "ftio", "full"),
         "video": ("sam2", "ftio_plus", "mixed"),
-    }
+    } | dict.fromkeys(("youtube_vos", "mose", "lvos", "sav"), ("sam2", "ftio_plus", "mixed"))
 
 
 def test_no_two_experiments_are_the_same_but_the_papers_twins():
@@ -109,7 +109,7 @@ def test_home_and_names_that_look_like_numbers():
         ("dataset=davis", "expected one of davis17_train"),
         ("source.path=masks", "add source=masks"),
         ("source=masks", "needs source.path"),
-        ("clip.mp4", "clip.mp4 does not exist"),
+        pytest.param("clip.mp4", "clip.mp4 does not exist", marks=pytest.mark.sam2),
     ],
 )
 def test_a_mistake_is_one_line(tmp_path, arguments, message):

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from deva_ftio.core.settings import as_text
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.outputs.viewer.assets import Assets
 from deva_ftio.outputs.viewer.page import RunView, render_page
@@ -38,7 +39,7 @@ def write_report(
     data = {
         "command": command,
         "only": only,
-        "reviewCommand": shlex.join(["deva-ftio-review", str(out)]),
+        "reviewCommand": shlex.join(["deva-ftio-review", as_text(out)]),
         "whenMissing": f"Keep the folder “{REPORT_FOLDER}” beside {REPORT}.",
     }
     path.write_text(render_page(run, "viewer/report", data), "utf-8")
