@@ -89,12 +89,6 @@ class Scene:
             }
             yield frame, {label: coarse[label][key] for label, key in nearest.items()}
 
-    def paint(self, frame, segments):
-        labels = np.zeros(SHAPE, np.uint8)
-        for label in reversed(segments):
-            labels[segments[label].mask()] = label
-        return labels
-
     def finder(self, advance=lambda _: None):
         return ObjectFinder(self, self, self.detect, advance)
 

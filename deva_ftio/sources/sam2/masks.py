@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from deva_ftio.core.label_map import LabelMap
 from deva_ftio.networks.sam2.prompts import Prompts
-from deva_ftio.networks.sam2.segments import Segment, smallest_first
+from deva_ftio.networks.sam2.segments import Segment, paint, smallest_first
 from deva_ftio.sources.sam2.key_frames import KeyFrame
 from deva_ftio.sources.sam2.prompting import corrections, first_prompt
 from deva_ftio.sources.sam2.reduction import Candidate
@@ -44,7 +44,7 @@ def drawn_frames(
             for label, one in smallest_first(layer).items()
             if not one.is_empty
         }
-        labels = LabelMap.from_array(tracker.paint(frame, shown))
+        labels = LabelMap.from_array(paint(shown, keys[0].shape))
         yield labels, {label: round(one.confidence, 3) for label, one in shown.items()}
 
 

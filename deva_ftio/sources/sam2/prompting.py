@@ -65,7 +65,7 @@ def corrections(
 def _sightings(
     candidate: Candidate, keys: Sequence[KeyFrame]
 ) -> tuple[dict[int, Floats], dict[int, float]]:
-    """By frame, the detector's box, and from 0 to 1 how far it and the rough mask can be trusted."""
+    """By frame, the detector's box, and from 0 to 1 how good it and the rough mask are."""
     found = {key.index: key.detections for key in keys}
     boxes, merits = {}, {}
     for frame, row in candidate.matches.items():
