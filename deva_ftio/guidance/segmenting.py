@@ -12,7 +12,7 @@ from deva_ftio.core.cuts import shots
 from deva_ftio.core.label_map import LabelMap, Shape
 from deva_ftio.core.pictures import Pictures
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.guidance.drawings import AnnotatedMasks, Drawing
+from deva_ftio.guidance.drawings import Drawing
 from deva_ftio.guidance.one_shot.segmenter import Logits, OneShotSegmenter, upsampled
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.sam2.prompts import Prompt
@@ -48,11 +48,9 @@ def segment_with_sam2(
     scaled = Drawing(drawing.tracks.resized((shape[0], shape[1])), drawing.frame_indices)
 
     def segment(shot: range) -> Iterator[LabelMap]:
-        objects = scaled.objects_in(shot)
-        # Where masks overlap the first shows, and a small object is more often the one in front.
         prompts = {
-            label: [Prompt(frame, mask=mask) for frame, mask in objects[label].items()]
-            for label in sorted(objects, key=lambda label: _largest_area(objects[label]))
+            label: [Prompt(frame, mask=mask) for frame, mask in masks.items()]
+            for label, masks in scaled.objects_in(shot).items()
         }
         with tqdm(total=len(shot) * len(prompts), unit="mask", leave=False, disable=None) as bar:
             tracked = tracker.label_maps(prompts, shot, bar.update)
@@ -79,7 +77,3 @@ def _most_confident(maps: Mapping[int, Logits], shape: Shape) -> LabelMap:
         labels[logits > highest] = label
         np.maximum(highest, logits, out=highest)
     return LabelMap.from_array(labels)
-
-
-def _largest_area(masks: AnnotatedMasks) -> int:
-    return max(int(mask.sum()) for mask in masks.values())
