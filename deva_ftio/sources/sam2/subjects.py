@@ -65,7 +65,8 @@ def subjects_among(candidates: Sequence[Candidate], key_count: int) -> list[Cand
     still = [one for one in saliency if one not in movers]
     peers = [one for one in still if _is_peer(one, still, subjects, leader)]
     subjects += peers
-    gear = [one for one in candidates if _may_be_gear(one)]
+    classes = {one.class_id for one in subjects}
+    gear = [one for one in candidates if one.class_id not in classes and _may_be_gear(one)]
     subjects += [one for one in gear if any(_stays_with(one, other) for other in subjects)]
     return [one for one in candidates if (one.carrier or one) in subjects]
 
@@ -105,8 +106,8 @@ def _may_be_gear(candidate: Candidate) -> bool:
 
 
 def _stays_with(candidate: Candidate, subject: Candidate) -> bool:
-    """Whether it is a smaller thing of another class, and mostly within the subject's reach."""
-    if candidate.class_id == subject.class_id or candidate.area > subject.area:
+    """Whether it is smaller than the subject, and mostly within its reach."""
+    if candidate.area > subject.area:
         return False
     touching = 0
     for frame in candidate.observations.keys() & subject.observations.keys():
