@@ -35,7 +35,7 @@ def corrected(tracker: "Tracker", old: Mask, marks: Marks) -> Mask:
 def _is_another_object(clicked: Mask, old: Mask) -> bool:
     """As when the track has jumped to a neighbour, and the user clicks on the right one."""
     is_near = (grown(clicked, _APART * outline_width(old.shape)) & old).any()
-    return not is_near and 2 * np.count_nonzero(clicked) > np.count_nonzero(old)
+    return not is_near and bool(2 * clicked.sum() > old.sum())
 
 
 def _thing_at(tracker: "Tracker", point: Point, mask: Mask, marks: Marks) -> Mask:
@@ -44,7 +44,7 @@ def _thing_at(tracker: "Tracker", point: Point, mask: Mask, marks: Marks) -> Mas
     def is_the_object(thing: Mask) -> bool:
         if marks.points:
             return any(_holds(thing, kept) for kept in marks.points)
-        return np.count_nonzero(thing & mask) > _MOST_REMOVED * np.count_nonzero(mask)
+        return bool((thing & mask).sum() > _MOST_REMOVED * mask.sum())
 
     (answers,) = tracker.candidates([Prompt(marks.frame, points=[point])])
     things = [answer.mask() for answer in answers]

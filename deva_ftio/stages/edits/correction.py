@@ -36,8 +36,8 @@ class Correction:
         added, removed = _beyond(new, old, box), _beyond(old, new, box)
         if not (share := _share(added | removed, old, new)):
             return None
-        parts = (_as_runs(part, box, new) for part in (added, removed))
-        return cls(new, *parts, max(_LEAST_CHANGE, _COMPARABLE * share))
+        least_share = max(_LEAST_CHANGE, _COMPARABLE * share)
+        return cls(new, _as_runs(added, box, new), _as_runs(removed, box, new), least_share)
 
     def carried_to(self, old: LabelMap, new: LabelMap) -> "Correction | None":
         """On a frame where the tracker gave `new`, not empty; None if `old` lacks the mistake."""
