@@ -140,10 +140,7 @@ def test_a_split_beyond_the_shot_of_an_added_object_is_refused_before_tracking()
 
 
 class PartTracker(StillTracker):
-    """As SAM does, it answers a click with the part under it, or with more, whatever the hint."""
-
-    def candidates(self, prompts):
-        return [[StillSegment(P1[0] | P2[0]), self.segment(prompt)] for prompt in prompts]
+    """As SAM does, it answers a click with the part under it, whatever the hint."""
 
     def segment(self, prompt):
         if not prompt.points:
@@ -159,7 +156,7 @@ class PartTracker(StillTracker):
         (P1 | P2 | rectangle(35, 0, 36, 20), {"exclude": [25, 5]}, P1),
         (P3, {"points": [5, 5]}, P1),
         (P1, {"points": [45, 30]}, P1 | P3),
-        (P1 | P2, {"points": [45, 30], "exclude": [25, 5]}, P3),
+        (P1 | P2, {"points": [45, 30], "exclude": [25, 5]}, P1 | P3),
     ],
     ids=["missed part", "leak with a rim", "wrong object", "small part afar", "both"],
 )
@@ -170,7 +167,7 @@ def test_a_click_adds_or_removes_its_part_and_leaves_the_rest(old, clicks, expec
 
 
 @pytest.mark.sam2
-def test_sam2_adds_an_object_from_a_box_and_fixes_a_lost_part_from_a_click():
+def test_sam2_adds_an_object_from_a_box_and_fixes_a_lost_part_and_a_leak_from_a_click():
     pictures, truth = moving_box(5)
     added = apply_edits(0 * truth, [add(44, 40, 84, 80, frame=2)], pictures)
     assert score(added.tracks, truth).j.mean > 85
@@ -181,3 +178,8 @@ def test_sam2_adds_an_object_from_a_box_and_fixes_a_lost_part_from_a_click():
     fixed = apply_edits(halved, [click], pictures).tracks
     assert score(fixed, truth).j.mean > 90 > score(halved, truth).j.mean + 15
     assert np.array_equal(fixed[0], truth[0])
+
+    leaking = truth.copy()
+    pictures[:, 80:100, 50:75], leaking[:, 80:100, 50:75] = (20, 20, 20), 1
+    click = {"fix": {"object": "p1", "frame": 2, "exclude": [[62, 90]]}}
+    assert score(apply_edits(leaking, [click], pictures).tracks, truth).j.mean > 90

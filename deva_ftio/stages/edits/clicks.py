@@ -4,8 +4,11 @@ SAM takes a mask only as a faint hint. Asked for the mask and a click together, 
 with the clicked part alone, so it is asked for the parts, and they are combined here.
 """
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from deva_ftio.core.edits import Marks, Point
@@ -17,7 +20,6 @@ if TYPE_CHECKING:
     from deva_ftio.networks.sam2.tracker import Tracker
 
 _APART = 4  # outline widths between a mask and what is no part of it
-_MOST_REMOVED = 0.7  # of the mask, by one click, unless a point shows what is to stay
 
 
 def corrected(tracker: "Tracker", old: Mask, marks: Marks) -> Mask:
@@ -28,7 +30,9 @@ def corrected(tracker: "Tracker", old: Mask, marks: Marks) -> Mask:
         mask = clicked if _is_another_object(clicked, old) else old | clicked
     for point in marks.exclude:
         if _holds(mask, point):
-            mask = _without(mask, _thing_at(tracker, point, mask, marks))
+            on_object = marks.points or [_core(mask, marks.exclude)]
+            unwanted = tracker.segment(Prompt(marks.frame, points=[point], exclude=on_object))
+            mask = _without(mask, unwanted.mask())
     return mask
 
 
@@ -38,17 +42,13 @@ def _is_another_object(clicked: Mask, old: Mask) -> bool:
     return not is_near and bool(2 * clicked.sum() > old.sum())
 
 
-def _thing_at(tracker: "Tracker", point: Point, mask: Mask, marks: Marks) -> Mask:
-    """The best of SAM's answers that is not the object itself, or else the smallest."""
-
-    def is_the_object(thing: Mask) -> bool:
-        if marks.points:
-            return any(_holds(thing, kept) for kept in marks.points)
-        return bool((thing & mask).sum() > _MOST_REMOVED * mask.sum())
-
-    (answers,) = tracker.candidates([Prompt(marks.frame, points=[point])])
-    things = [answer.mask() for answer in answers]
-    return next((one for one in things if not is_the_object(one)), min(things, key=np.sum))
+def _core(mask: Mask, excluded: Sequence[Point]) -> Point:
+    """The point most likely to be on the object: deep inside `mask`, and far from `excluded`."""
+    depths = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    rows, columns = mask.nonzero()
+    distances = reduce(np.minimum, (np.hypot(columns - x, rows - y) for x, y in excluded))
+    best = np.argmax(depths[rows, columns] * distances)
+    return float(columns[best]), float(rows[best])
 
 
 def _without(mask: Mask, thing: Mask) -> Mask:
