@@ -122,7 +122,7 @@ class Benchmark:
 
         import deva_ftio
         from deva_ftio.io.frames import FolderFrames
-        from deva_ftio.io.masks import read_tracks
+        from deva_ftio.io.masks.reader import read_tracks
 
         frames = FolderFrames(self.frames / self.arguments.video)
         files = sorted((self.proposals / self.arguments.video).iterdir())

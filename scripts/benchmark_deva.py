@@ -26,7 +26,7 @@ from upstream_deva import STAND_IN_VALUE_DIM, run_upstream, stand_in_network
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.folders import folders_in
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.masks import read_masks
+from deva_ftio.io.masks.reader import read_masks
 from deva_ftio.io.video import Video
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva import adapter

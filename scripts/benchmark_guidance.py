@@ -22,7 +22,7 @@ from deva_ftio.guidance.ranking.bubblenets import (
     sort_frames,
     with_other_frames,
 )
-from deva_ftio.io.demo import demo_video
+from deva_ftio.io.datasets.demo import demo_video
 
 FRAMES, FEATURES, BATCH = 70, 2048, 5
 

@@ -14,7 +14,7 @@ from stopwatch import floor, once, ours, race, show
 from deva_ftio.core.label_map import Labels, Shape
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.masks import read_masks
+from deva_ftio.io.masks.reader import read_masks
 from deva_ftio.outputs.pngs import write_long_ids
 
 

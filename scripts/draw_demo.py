@@ -4,7 +4,7 @@ import sys
 
 from matplotlib.figure import Figure
 
-from deva_ftio.io.demo import demo_proposals, demo_video
+from deva_ftio.io.datasets.demo import demo_proposals, demo_video
 from deva_ftio.outputs.painting import paint
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.stages.methods import Clip, Method, MethodSettings, apply_method

@@ -14,9 +14,9 @@ from deva_ftio.core.label_map import overlaps
 from deva_ftio.core.settings import field_types
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.core.truth import Truth
-from deva_ftio.io.dataset_settings import Davis17Val
-from deva_ftio.io.davis import open_davis
-from deva_ftio.io.masks import read_masks
+from deva_ftio.io.datasets.davis import open_davis
+from deva_ftio.io.datasets.settings import Davis17Val
+from deva_ftio.io.masks.reader import read_masks
 from deva_ftio.io.video import Video
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.stages.linking.link import link_measured

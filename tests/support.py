@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from deva_ftio.io.annotations import FolderAnnotations
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.masks import read_masks
+from deva_ftio.io.masks.annotations import FolderAnnotations
+from deva_ftio.io.masks.reader import read_masks
 from deva_ftio.io.video import Video
 from deva_ftio.outputs.pngs import palette_png
 

@@ -19,9 +19,10 @@ from omegaconf.errors import OmegaConfBaseException
 from deva_ftio import __version__
 from deva_ftio.cli import INTERRUPTED
 from deva_ftio.cli.arguments import Arguments, parse
-from deva_ftio.cli.config import AnySettings, config_folder, explain, register, to_settings, usage
+from deva_ftio.cli.config import AnySettings, explain, register, to_settings, usage
 from deva_ftio.core.errors import FtioError, describe
 from deva_ftio.core.settings import Settings
+from deva_ftio.io.files import config_folder
 
 
 def launch(name: str, schema: type[AnySettings], task: Callable[[AnySettings, Path], None]) -> None:

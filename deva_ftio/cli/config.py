@@ -9,7 +9,7 @@ from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
 from deva_ftio.core.settings import Settings, checked, field_types
-from deva_ftio.io.files import config_folder as config_folder
+from deva_ftio.io.files import config_folder
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 

@@ -19,7 +19,7 @@ from omegaconf import DictConfig
 
 from deva_ftio.cli.app import call_hydra, dated_folder
 from deva_ftio.cli.arguments import Arguments
-from deva_ftio.cli.config import config_folder, to_settings
+from deva_ftio.cli.config import to_settings
 from deva_ftio.cli.launchers import cores_for_job, networks_that_fit
 from deva_ftio.cli.printing import print_table
 from deva_ftio.core.errors import FtioError, describe
@@ -34,7 +34,7 @@ from deva_ftio.experiments.sweeps.rows import (
     swept_keys,
     write_table,
 )
-from deva_ftio.io.files import write_atomically
+from deva_ftio.io.files import config_folder, write_atomically
 from deva_ftio.outputs.folder import SWEEP, open_out
 from deva_ftio.pipeline.plan import make_plan
 from deva_ftio.pipeline.run import is_done, run

@@ -7,8 +7,8 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import OmegaConf
 
 from deva_ftio.cli.app import launch
-from deva_ftio.cli.config import config_folder
 from deva_ftio.core.errors import FtioError
+from deva_ftio.io.files import config_folder
 from deva_ftio.pipeline.settings import RunSettings
 
 

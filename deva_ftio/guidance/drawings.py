@@ -13,8 +13,8 @@ from deva_ftio.core.label_map import LabelMap, Mask
 from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.core.truth import Truth
-from deva_ftio.io.annotations import FolderAnnotations, read_annotation
 from deva_ftio.io.frames import Frames
+from deva_ftio.io.masks.annotations import FolderAnnotations, read_annotation
 
 AnnotatedMasks = Mapping[int, Mask]  # one object's mask on each frame where it is annotated
 

@@ -29,7 +29,7 @@ from deva_ftio.core.edits import (
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap
 from deva_ftio.core.names import NAME
-from deva_ftio.io.annotations import read_annotation
+from deva_ftio.io.masks.annotations import read_annotation
 
 MAX_POINTS = 100  # of one prompt
 

@@ -11,7 +11,7 @@ from deva_ftio.core.errors import FtioError
 from deva_ftio.core.truth import Truth
 from deva_ftio.io.folders import Entry
 from deva_ftio.io.frames import Frames
-from deva_ftio.io.mask_folders import find_folder, find_lone_folder
+from deva_ftio.io.masks.folders import find_folder, find_lone_folder
 
 _MOST_NAMED = 10
 

@@ -12,7 +12,7 @@ import av
 from deva_ftio.core.label_map import Shape
 from deva_ftio.core.threads import map_ahead, thread_budget
 from deva_ftio.io.frames import Frames
-from deva_ftio.io.sound import SAMPLE_RATE, layout_of, read_sound
+from deva_ftio.io.video_files.sound import SAMPLE_RATE, layout_of, read_sound
 
 BT709, BT601 = 1, 6  # colour matrices, by their numbers in ITU-T H.273
 

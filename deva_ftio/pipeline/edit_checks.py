@@ -15,7 +15,7 @@ from deva_ftio.core.errors import FtioError, refuse_if
 from deva_ftio.core.names import Names
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.cache import PROPOSALS
-from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.datasets.catalogue import open_dataset
 from deva_ftio.io.edits_file import EditsFile, MadeFor
 from deva_ftio.io.video import Dataset, Video
 from deva_ftio.networks.sam2 import weights

@@ -9,7 +9,7 @@ from msgspec import structs
 from deva_ftio.core.edits import Add, Fix
 from deva_ftio.core.errors import FtioError, missing_extra, refuse_if
 from deva_ftio.core.truth import Task
-from deva_ftio.io import datasets
+from deva_ftio.io.datasets import catalogue
 from deva_ftio.io.edits_file import EditsFile, read_edits
 from deva_ftio.io.video import Dataset
 from deva_ftio.networks.detector import weights as detector_weights
@@ -45,7 +45,7 @@ class Plan:
 
 def make_plan(settings: RunSettings) -> Plan:
     task: Task | None = "unsupervised" if settings.score else None
-    problems = datasets.missing(settings.dataset, task)
+    problems = catalogue.missing(settings.dataset, task)
     problems += make_source(settings).missing()
     if settings.retrack == "sam2":
         from deva_ftio.networks.sam2.weights import missing
@@ -62,7 +62,7 @@ def make_plan(settings: RunSettings) -> Plan:
         settings = structs.replace(settings, selection=rule)
     edits = read_edits(settings.edits) if settings.edits else EditsFile()
 
-    dataset = datasets.open_dataset(settings.dataset, task)
+    dataset = catalogue.open_dataset(settings.dataset, task)
     plan = Plan(settings, dataset, make_source(settings))
     for override in ("out", "cache"):
         if folder := getattr(settings, override):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.cache import PROPOSALS, Cache
-from deva_ftio.io.dataset_settings import Demo, OwnVideos
+from deva_ftio.io.datasets.settings import Demo, OwnVideos
 from deva_ftio.io.video import Video
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.sources.base import Source

@@ -11,13 +11,13 @@ from deva_ftio.core.errors import FtioError, refuse_if
 from deva_ftio.core.settings import Count, Settings, checked
 from deva_ftio.core.threads import cores
 from deva_ftio.core.truth import Task, Truth
-from deva_ftio.io.annotations import with_plain_ids
-from deva_ftio.io.dataset_settings import Benchmark, DatasetSettings, Demo
-from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.datasets.catalogue import open_dataset
+from deva_ftio.io.datasets.settings import Benchmark, DatasetSettings, Demo
 from deva_ftio.io.folders import Entry
-from deva_ftio.io.mask_files import VOID_ID
-from deva_ftio.io.mask_names import require_masks
-from deva_ftio.io.masks import Background, MaskFolder
+from deva_ftio.io.masks.annotations import with_plain_ids
+from deva_ftio.io.masks.names import require_masks
+from deva_ftio.io.masks.png import VOID_ID
+from deva_ftio.io.masks.reader import Background, MaskFolder
 from deva_ftio.io.video import Dataset, Video, folders_of
 from deva_ftio.io.zips import folder_or_zip
 from deva_ftio.outputs.folder import open_out

@@ -11,7 +11,7 @@ from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.object_info import ObjectInfo
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.cache import Cache
-from deva_ftio.io.dataset_settings import Davis
+from deva_ftio.io.datasets.settings import Davis
 from deva_ftio.io.video import Video
 from deva_ftio.networks.detector import weights as detector_weights
 from deva_ftio.pipeline.proposals import Proposals

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from deva_ftio.io.dataset_settings import DatasetSettings, Demo
+from deva_ftio.io.datasets.settings import DatasetSettings, Demo
 from deva_ftio.networks.detector.settings import DetectorSettings
 from deva_ftio.networks.sam2.settings import RetrackSettings
 from deva_ftio.outputs.exports.writer import ExportName, Exports

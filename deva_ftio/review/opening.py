@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.io.cache import PROPOSALS
-from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.datasets.catalogue import open_dataset
 from deva_ftio.io.video import Video
 from deva_ftio.pipeline.command import command_of
 from deva_ftio.pipeline.plan import Plan, make_plan

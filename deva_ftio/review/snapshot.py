@@ -19,7 +19,7 @@ from deva_ftio.core.names import name_of
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.cache import PROPOSALS
 from deva_ftio.io.files import write_atomically
-from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.masks.reader import read_tracks
 from deva_ftio.io.video import Video
 from deva_ftio.outputs.pngs import write_long_ids
 from deva_ftio.pipeline.proposals import fetch_proposals, make_source

@@ -2,7 +2,7 @@
 
 from deva_ftio.core.settings import Settings
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.io.demo import demo_proposals
+from deva_ftio.io.datasets.demo import demo_proposals
 from deva_ftio.io.video import Video
 from deva_ftio.sources.base import Source
 

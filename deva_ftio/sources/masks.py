@@ -6,7 +6,7 @@ from pathlib import Path
 from deva_ftio.core.digests import digest_of
 from deva_ftio.core.settings import Settings
 from deva_ftio.core.tracks import Tracks
-from deva_ftio.io.masks import MaskFolder
+from deva_ftio.io.masks.reader import MaskFolder
 from deva_ftio.io.video import Video
 from deva_ftio.sources.base import Source
 

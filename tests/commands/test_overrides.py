@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from deva_ftio import FtioError, __version__
 from deva_ftio.cli.arguments import parse
-from deva_ftio.cli.config import config_folder, options_of, register, to_settings
+from deva_ftio.cli.config import options_of, register, to_settings
+from deva_ftio.io.files import config_folder
 from deva_ftio.pipeline import segmented_video
 from deva_ftio.pipeline.settings import RunSettings
 from deva_ftio.stages.methods import Method

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from deva_ftio.cli.config import config_folder
+from deva_ftio.io.files import config_folder
 from tests.support import command, from_masks, make_davis, results_in
 
 SWEEP = ("selection.max_objects=1,20", "-m", "consistency.use_all_objects=true,false")

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.mask_files import read_mask
+from deva_ftio.io.masks.png import read_mask
 from deva_ftio.io.video import Video
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva.settings import DevaSettings

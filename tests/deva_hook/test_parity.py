@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from deva_ftio.io.mask_files import read_mask
+from deva_ftio.io.masks.png import read_mask
 from deva_ftio.stages.selection import deva_cut
 from tests.deva_hook.clips import drawn_clip, sample_clip, write_ids
 

@@ -3,8 +3,8 @@
 import pytest
 
 from deva_ftio.io.cache import PROPOSALS, Cache
-from deva_ftio.io.dataset_settings import OwnVideos
-from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.datasets.catalogue import open_dataset
+from deva_ftio.io.datasets.settings import OwnVideos
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.sources.deva import installation
 from deva_ftio.sources.deva.settings import DevaSettings

@@ -7,7 +7,7 @@ import pytest
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.mask_files import read_mask
+from deva_ftio.io.masks.png import read_mask
 from deva_ftio.io.sampling import Sampling
 from deva_ftio.io.video import Video
 from deva_ftio.networks.hardware import Hardware

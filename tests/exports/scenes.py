@@ -6,7 +6,7 @@ from deva_ftio.core.object_info import ObjectInfo
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.frames import FolderFrames
 from deva_ftio.io.sampling import Sampling
-from deva_ftio.io.video_files import FileFrames
+from deva_ftio.io.video_files.frames import FileFrames
 from deva_ftio.outputs.exports.writer import Exports
 from tests.clips import SHAPE, numbered
 from tests.support import save_frames, save_video

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from deva_ftio.io.sampling import Sampling
-from deva_ftio.io.video_files import FileFrames
+from deva_ftio.io.video_files.frames import FileFrames
 from deva_ftio.outputs.overlay import write_overlay
 from tests.clips import SHAPE, difference, extracted, ffmpeg, numbered, numbers_of, probe
 from tests.exports.scenes import ODD_VIDEO, TIMES, export, make_videos, tracks_of

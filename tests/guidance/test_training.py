@@ -17,8 +17,8 @@ from deva_ftio.guidance.training.labels import AnnotatedVideo, performance, read
 from deva_ftio.guidance.training.tables import TABLES
 from deva_ftio.guidance.training.train import fit_blend, train_selectors
 from deva_ftio.io.cache import Cache
-from deva_ftio.io.dataset_settings import OwnVideos
-from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.datasets.catalogue import open_dataset
+from deva_ftio.io.datasets.settings import OwnVideos
 from deva_ftio.networks.backbone import backbone_on
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.outputs.jsons import write_json

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.io.dataset_settings import Davis17Val
-from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.datasets.catalogue import open_dataset
+from deva_ftio.io.datasets.settings import Davis17Val
 from deva_ftio.io.downloads import download, download_and_unpack
 from deva_ftio.io.files import downloads_folder
 
@@ -77,7 +77,9 @@ def test_davis_is_fetched_where_no_root_is_given(server, monkeypatch):
         {"DAVIS/ImageSets/2017/val.txt": "dog\n", "DAVIS/JPEGImages/480p/dog/0.jpg": ""}
     )
     server.answer = 200, archive, len(archive)
-    monkeypatch.setattr("deva_ftio.io.davis.ARCHIVES_URL", server.url.removesuffix("data.zip"))
+    monkeypatch.setattr(
+        "deva_ftio.io.datasets.davis.ARCHIVES_URL", server.url.removesuffix("data.zip")
+    )
     (video,) = open_dataset(Davis17Val()).videos
     assert (video.name, video.frames.names) == ("dog", ("0",))
 
@@ -123,7 +125,9 @@ def test_what_a_killed_run_left_is_cleared(server):
 
 
 def test_a_known_checksum_is_checked(server, monkeypatch):
-    monkeypatch.setattr("deva_ftio.io.davis.ARCHIVES_URL", server.url.removesuffix("data.zip"))
+    monkeypatch.setattr(
+        "deva_ftio.io.datasets.davis.ARCHIVES_URL", server.url.removesuffix("data.zip")
+    )
     with pytest.raises(FtioError, match=r"checksum.*e3d0b5b7.*dataset\.root"):
         open_dataset(Davis17Val(), "semi-supervised")
     assert not stored()

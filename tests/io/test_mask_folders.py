@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from deva_ftio import FtioError
-from deva_ftio.io.dataset_settings import OwnVideos
-from deva_ftio.io.datasets import open_dataset
+from deva_ftio.io.datasets.catalogue import open_dataset
+from deva_ftio.io.datasets.settings import OwnVideos
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.mask_names import masks_by_frame
+from deva_ftio.io.masks.names import masks_by_frame
 from deva_ftio.io.sampling import Sampling
 from deva_ftio.io.video import Video
 from deva_ftio.io.zips import folder_or_zip

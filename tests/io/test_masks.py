@@ -9,10 +9,10 @@ import pytest
 from PIL import Image, ImageFilter
 
 from deva_ftio import FtioError, Tracks
-from deva_ftio.io import mask_files
-from deva_ftio.io.annotations import FolderAnnotations
 from deva_ftio.io.frames import FolderFrames
-from deva_ftio.io.masks import read_masks, read_tracks
+from deva_ftio.io.masks import png
+from deva_ftio.io.masks.annotations import FolderAnnotations
+from deva_ftio.io.masks.reader import read_masks, read_tracks
 from deva_ftio.io.video import Video
 from deva_ftio.outputs.pngs import PALETTE, write_long_ids
 from deva_ftio.sources.masks import MasksSettings, MasksSource
@@ -242,7 +242,7 @@ def test_a_folder_for_one_object_holds_one_on_black(tmp_path, frames, images, ca
 
 @pytest.mark.parametrize("threads", [1, 8])
 def test_both_decoders_read_saved_proposals_back(tmp_path, frames, monkeypatch, threads):
-    monkeypatch.setattr(mask_files, "thread_budget", lambda: threads)
+    monkeypatch.setattr(png, "thread_budget", lambda: threads)
     ids = np.array([0, 1, 1 << 8, 1 << 16, 0xFFFFFF])[RANDOM.integers(0, 5, (5, 60, 80))]
     write_long_ids(tmp_path, frames.names, tracks := Tracks.from_frames(ids))
     read = as_proposals(tmp_path, frames)
@@ -297,7 +297,7 @@ def test_a_bad_mask_is_named(tmp_path, frames, damage, message):
 
 @pytest.mark.parametrize("threads", [1, 8])
 def test_both_decoders_refuse_a_file_that_was_cut_off(tmp_path, monkeypatch, threads):
-    monkeypatch.setattr(mask_files, "thread_budget", lambda: threads)
+    monkeypatch.setattr(png, "thread_budget", lambda: threads)
     file = saved(tmp_path, TWO_COLOURS) / "00000.png"
     file.write_bytes(file.read_bytes()[:-60])
     with pytest.raises(FtioError, match="is damaged"):

@@ -10,9 +10,9 @@ from PIL import Image
 
 from deva_ftio import FtioError
 from deva_ftio.core.digests import digest_of, digest_of_files
-from deva_ftio.io import decoder, packets
 from deva_ftio.io.sampling import Sampling
-from deva_ftio.io.video_files import FileFrames
+from deva_ftio.io.video_files import decoder, packets
+from deva_ftio.io.video_files.frames import FileFrames
 from tests.clips import SHAPE, difference, extracted, ffmpeg, numbered, numbers_of
 from tests.support import save_video, textured
 

@@ -9,9 +9,9 @@ from PIL import Image
 
 from deva_ftio import FtioError
 from deva_ftio.core.cuts import find_cuts
-from deva_ftio.io.dataset_settings import Davis17Val, OwnVideos
-from deva_ftio.io.datasets import open_dataset
-from deva_ftio.io.video_files import FileFrames
+from deva_ftio.io.datasets.catalogue import open_dataset
+from deva_ftio.io.datasets.settings import Davis17Val, OwnVideos
+from deva_ftio.io.video_files.frames import FileFrames
 from tests.support import moving_box, sample_names, sample_video, save_frames, save_video, textured
 
 PICTURES, _ = moving_box(12, (41, 71), size=10)

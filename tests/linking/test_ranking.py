@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deva_ftio.io.demo import demo_proposals, demo_video
+from deva_ftio.io.datasets.demo import demo_proposals, demo_video
 from deva_ftio.stages.linking.link import link
 from tests.linking.scenes import Sprite, draw, run
 

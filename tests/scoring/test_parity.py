@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from deva_ftio import FtioError
-from deva_ftio.io.dataset_settings import Davis17Val, Lvos, Mose, OwnVideos, Sav, YouTubeVos
+from deva_ftio.io.datasets.settings import Davis17Val, Lvos, Mose, OwnVideos, Sav, YouTubeVos
 from deva_ftio.outputs.scores import by_name
 from deva_ftio.pipeline.scoring import ScoreSettings, score_results
 from tests.scoring import benchmarks

@@ -6,7 +6,7 @@ import pytest
 
 import deva_ftio
 from deva_ftio import FtioError, Tracks
-from deva_ftio.io.dataset_settings import Davis17Val, OwnVideos
+from deva_ftio.io.datasets.settings import Davis17Val, OwnVideos
 from deva_ftio.pipeline.scoring import ScoreSettings, score_results
 from deva_ftio.scoring.bootstrap import paired_difference, resampled_means
 from deva_ftio.scoring.results import ObjectScore, Scores, Statistics

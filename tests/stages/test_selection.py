@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 import deva_ftio
 from deva_ftio import FtioError, SelectionSettings, Tracks
 from deva_ftio.core.object_info import ObjectInfo
-from deva_ftio.io.masks import read_tracks
+from deva_ftio.io.masks.reader import read_tracks
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import Scores
 from deva_ftio.stages.methods import Clip, MethodSettings, apply_method

@@ -2,7 +2,6 @@
 
 import pytest
 
-from deva_ftio.cli.config import config_folder
 from deva_ftio.cli.table import overrides_of
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.settings import checked
@@ -14,6 +13,7 @@ from deva_ftio.experiments.tables.rows import (
     settings_of_rows,
 )
 from deva_ftio.experiments.tables.run import run_tables
+from deva_ftio.io.files import config_folder
 from deva_ftio.pipeline.settings import RunSettings
 from tests.support import moving_box, read_json, save_frames, save_masks
 

@@ -9,7 +9,7 @@ from deva_ftio.core.errors import refuse_if
 from deva_ftio.core.threads import cores, set_thread_budget
 from deva_ftio.core.truth import Task
 from deva_ftio.guidance import api
-from deva_ftio.io import datasets
+from deva_ftio.io.datasets import catalogue
 from deva_ftio.networks.hardware import memory_errors
 from deva_ftio.networks.sam2 import weights as sam2
 from deva_ftio.outputs.folder import open_out, refuse_inside
@@ -32,8 +32,8 @@ def main() -> None:
 
 def run_guide(settings: GuideSettings, out: Path) -> None:
     task: Task | None = None if settings.action in ("rank", "segment") else "semi-supervised"
-    refuse_if([*_problems(settings), *datasets.missing(settings.dataset, task)])
-    dataset = datasets.open_dataset(settings.dataset, task)
+    refuse_if([*_problems(settings), *catalogue.missing(settings.dataset, task)])
+    dataset = catalogue.open_dataset(settings.dataset, task)
     inputs = (*dataset.inputs, *settings.given_paths.values())
     if settings.cache:
         refuse_inside(settings.cache, inputs, "cache")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from deva_ftio.cli.guide.settings import GuideSettings
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.cache import Cache
-from deva_ftio.io.masks import read_masks
+from deva_ftio.io.masks.reader import read_masks
 from deva_ftio.io.video import Dataset, Video
 from deva_ftio.outputs.folder import OutFolder
 

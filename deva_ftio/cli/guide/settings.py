@@ -13,7 +13,7 @@ from deva_ftio.guidance.settings import (
     RankingSettings,
     TrainingSettings,
 )
-from deva_ftio.io.dataset_settings import DatasetSettings, Demo
+from deva_ftio.io.datasets.settings import DatasetSettings, Demo
 from deva_ftio.networks.sam2.settings import TrackerSettings
 from deva_ftio.pipeline.machine import MachineSettings
 

@@ -15,9 +15,9 @@ from deva_ftio.core.digests import digest_of
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap
 from deva_ftio.io.folders import Entry, stem_of
-from deva_ftio.io.mask_files import read_mask
-from deva_ftio.io.mask_folders import WRAPPERS
-from deva_ftio.io.mask_names import masks_by_frame, require_masks
+from deva_ftio.io.masks.folders import WRAPPERS
+from deva_ftio.io.masks.names import masks_by_frame, require_masks
+from deva_ftio.io.masks.png import read_mask
 from deva_ftio.io.video import Video
 from deva_ftio.io.zips import Version, folder_or_zip, version_of
 

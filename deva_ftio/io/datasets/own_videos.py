@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from deva_ftio.core.errors import FtioError
-from deva_ftio.io.dataset_settings import OwnVideos
+from deva_ftio.io.datasets.settings import OwnVideos
 from deva_ftio.io.folders import IMAGE_SUFFIXES, files_in, folders_in, suffix_of
 from deva_ftio.io.frames import FolderFrames, Frames
 from deva_ftio.io.tiff_stacks import TIFF_SUFFIXES, TiffFrames
@@ -53,7 +53,7 @@ def _frames(path: Path, settings: OwnVideos) -> Frames:
         return FolderFrames(path, settings)
     if suffix_of(path) in TIFF_SUFFIXES:
         return TiffFrames(path, settings)
-    from deva_ftio.io.video_files import FileFrames  # PyAV is slow to import
+    from deva_ftio.io.video_files.frames import FileFrames  # PyAV is slow to import
 
     return FileFrames(path, settings)
 

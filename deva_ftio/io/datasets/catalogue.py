@@ -5,11 +5,11 @@ from difflib import get_close_matches
 
 from deva_ftio.core.errors import FtioError, refuse_if
 from deva_ftio.core.truth import Task
-from deva_ftio.io import benchmarks, davis, own_videos
-from deva_ftio.io.annotations import FolderAnnotations
-from deva_ftio.io.dataset_settings import Benchmark, DatasetSettings, Davis, OwnVideos
-from deva_ftio.io.demo import demo_video
+from deva_ftio.io.datasets import benchmarks, davis, own_videos
+from deva_ftio.io.datasets.demo import demo_video
+from deva_ftio.io.datasets.settings import Benchmark, DatasetSettings, Davis, OwnVideos
 from deva_ftio.io.folders import composed
+from deva_ftio.io.masks.annotations import FolderAnnotations
 from deva_ftio.io.video import Dataset, folders_of
 
 

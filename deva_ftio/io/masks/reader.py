@@ -14,10 +14,10 @@ from deva_ftio.core.threads import map_ahead
 from deva_ftio.core.tracks import IdFormat, Tracks
 from deva_ftio.io.folders import Entry, files_in, folders_in
 from deva_ftio.io.frames import Frames
-from deva_ftio.io.mask_checks import background_error, surrounding_id
-from deva_ftio.io.mask_files import MaskFile, read_mask
-from deva_ftio.io.mask_names import masks_by_frame, require_masks
-from deva_ftio.io.object_masks import Masks, ids_of_objects, read_objects
+from deva_ftio.io.masks.by_object import Masks, ids_of_objects, read_objects
+from deva_ftio.io.masks.checks import background_error, surrounding_id
+from deva_ftio.io.masks.names import masks_by_frame, require_masks
+from deva_ftio.io.masks.png import MaskFile, read_mask
 
 # Proposals and results may cover the whole frame, but truth and drawings need a background.
 # On a benchmark it is known to be 0, and a wall or a road around everything may be an object.

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.truth import Task
-from deva_ftio.io.annotations import FolderAnnotations
-from deva_ftio.io.dataset_settings import Davis
+from deva_ftio.io.datasets.settings import Davis
 from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.masks.annotations import FolderAnnotations
 from deva_ftio.io.video import Dataset, Video
 
 ARCHIVES_URL = "https://data.vision.ee.ethz.ch/csergi/share/davis/"

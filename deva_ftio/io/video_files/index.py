@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from deva_ftio.io.packets import UNKNOWN, Packets, decode_from, open_video
 from deva_ftio.io.sampling import Timing
+from deva_ftio.io.video_files.packets import UNKNOWN, Packets, decode_from, open_video
 
 _PROBED_FRAMES = 8
 _LONGEST_PAUSE = 10  # seconds; in a transport stream FFmpeg takes a longer one for a new clock

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from deva_ftio.core import limits
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.threads import thread_budget
-from deva_ftio.io.containers import CUT_OFF, DAMAGED, check_whole
+from deva_ftio.io.video_files.containers import CUT_OFF, DAMAGED, check_whole
 
 UNKNOWN = np.iinfo(np.int64).min
 

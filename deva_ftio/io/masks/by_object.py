@@ -12,9 +12,9 @@ from deva_ftio.core.label_map import LabelMap, Shape
 from deva_ftio.core.threads import map_ahead
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.folders import Entry
-from deva_ftio.io.mask_checks import background_error, surrounding_id
-from deva_ftio.io.mask_files import MaskFile, read_mask
-from deva_ftio.io.mask_folders import object_number
+from deva_ftio.io.masks.checks import background_error, surrounding_id
+from deva_ftio.io.masks.folders import object_number
+from deva_ftio.io.masks.png import MaskFile, read_mask
 
 
 class Masks(NamedTuple):

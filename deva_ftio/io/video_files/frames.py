@@ -17,12 +17,12 @@ from deva_ftio.core.digests import digest_of_files
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import Shape
 from deva_ftio.core.pictures import Picture
-from deva_ftio.io.decoder import Decoder, Pixels
 from deva_ftio.io.frames import Frames, Sound
-from deva_ftio.io.packets import decode_from, list_packets, open_video
 from deva_ftio.io.sampling import Sampling, Timing
 from deva_ftio.io.tone_mapping import Levels, Transfer, find_levels, tone_map
-from deva_ftio.io.video_index import VideoIndex, index_video
+from deva_ftio.io.video_files.decoder import Decoder, Pixels
+from deva_ftio.io.video_files.index import VideoIndex, index_video
+from deva_ftio.io.video_files.packets import decode_from, list_packets, open_video
 
 _HDR_TRANSFERS: dict[int, Transfer] = {16: "pq", 18: "hlg"}  # by their numbers in ITU-T H.273
 _BT709_PRIMARIES = 1

@@ -10,7 +10,7 @@ from av.stream import Disposition
 from numpy.typing import NDArray
 
 from deva_ftio.io.frames import Sound
-from deva_ftio.io.packets import open_video
+from deva_ftio.io.video_files.packets import open_video
 
 SAMPLE_RATE = 48_000
 

@@ -11,10 +11,10 @@ from deva_ftio.core.tracks import Tracks
 from deva_ftio.core.truth import Truth
 from deva_ftio.io.folders import Entry
 from deva_ftio.io.frames import Frames
-from deva_ftio.io.mask_files import VOID_ID
-from deva_ftio.io.mask_names import require_masks
-from deva_ftio.io.masks import Background, MaskFolder, read_tracks
-from deva_ftio.io.object_masks import Masks
+from deva_ftio.io.masks.by_object import Masks
+from deva_ftio.io.masks.names import require_masks
+from deva_ftio.io.masks.png import VOID_ID
+from deva_ftio.io.masks.reader import Background, MaskFolder, read_tracks
 
 _RGB_VOID = 0xC0E0E0  # the colour of 255 in DAVIS's palette
 _RGB_GREY = 0x010101

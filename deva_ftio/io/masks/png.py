@@ -14,7 +14,7 @@ from deva_ftio.core.threads import thread_budget
 from deva_ftio.core.tracks import IdFormat
 from deva_ftio.io.folders import Entry
 from deva_ftio.io.images import open_image
-from deva_ftio.io.mask_checks import has_soft_edges, surrounding_id
+from deva_ftio.io.masks.checks import has_soft_edges, surrounding_id
 
 VOID_ID = 255
 

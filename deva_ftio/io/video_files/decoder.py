@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import Shape
-from deva_ftio.io.packets import decode_from
-from deva_ftio.io.video_index import VideoIndex
+from deva_ftio.io.video_files.index import VideoIndex
+from deva_ftio.io.video_files.packets import decode_from
 
 _RECENT_FRAMES = 64
 _RECENT_PIXELS = 250_000_000

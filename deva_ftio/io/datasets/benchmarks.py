@@ -7,11 +7,11 @@ import msgspec
 
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.truth import Task
-from deva_ftio.io.annotations import BenchmarkAnnotations
-from deva_ftio.io.dataset_settings import Benchmark
-from deva_ftio.io.davis import read_video_list
+from deva_ftio.io.datasets.davis import read_video_list
+from deva_ftio.io.datasets.settings import Benchmark
 from deva_ftio.io.folders import folders_in
 from deva_ftio.io.frames import FolderFrames
+from deva_ftio.io.masks.annotations import BenchmarkAnnotations
 from deva_ftio.io.video import Dataset, Video
 
 _LVOS_STRIDE = 5  # it keeps every fifth frame, under the number that it had

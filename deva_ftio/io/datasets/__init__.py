@@ -1,0 +1,1 @@
+"""Where the videos of each dataset are. `catalogue.open_dataset` is the way in."""

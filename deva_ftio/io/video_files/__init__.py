@@ -1,0 +1,1 @@
+"""Video files through PyAV. `frames.FileFrames` is the way in."""
