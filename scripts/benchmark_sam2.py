@@ -103,7 +103,7 @@ def main() -> None:
     def predictor(size: int, dtype: torch.dtype) -> Run:
         return partial(theirs, load_predictor(options.weights, size, dtype, device))
 
-    runs = {
+    runs: dict[str, tuple[Run, int]] = {
         "transformers, its defaults": (predictor(TRAINED_SIZE, torch.float32), options.few),
         "transformers, our size and format": (predictor(size, hardware.dtype()), len(truth)),
         "ours, its defaults": (partial(ours, settings, hardware), len(truth)),

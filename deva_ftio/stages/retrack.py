@@ -22,8 +22,10 @@ _START_FRAMES, _FEWEST_START_FRAMES = 12, 3  # that are tried for an object in a
 _AREA_POWER = 0.1  # among masks that are equally sound, the larger shows more of the object
 _MIN_CONFIDENCE = 0.6  # of a new mask that replaces an old one
 _MIN_CONFIDENCE_ALONE = 0.8  # of one on a frame where the old track has none
-_SAME_IOU = 0.85
-_THIN = np.ones((3, 3), np.uint8)
+_REPEAT_IOU = 0.75  # two new masks that overlap more are on one object
+_MIN_OVERLAP = 0.05  # of the smaller of an old and a new mask; with less, the new one has strayed
+_MIN_CHANGE = 0.1  # of an object's area, not counting its outline
+_OUTLINE, _SLIVER = 5 / 480, 3 / 480  # widths, as shares of the frame's shorter side
 
 
 def retrack(
@@ -54,25 +56,42 @@ def fused(old: Labels, segments: Mapping[int, Segment]) -> Labels:
 
     Where the two nearly agree the old one stays, since its outline is usually the finer.
     """
-    olds = {label: old == label for label in segments}
+    olds = {label: Segment.from_mask(old == label) for label in segments}
     chosen = {
-        label: segment if _is_trusted(segment, olds[label]) else Segment.from_mask(olds[label])
+        label: segment if _is_trusted(label, segments, olds) else olds[label]
         for label, segment in segments.items()
     }
     new = paint(smallest_first(chosen), old.shape)
-    changed = [label for label in segments if _differ(olds[label], new == label)]
+    changed = [label for label in segments if _differ(old == label, new == label)]
     labels = np.where(np.isin(old, changed), 0, old)
     labels = np.where(np.isin(new, changed), new, labels).astype(old.dtype)
-    is_thick = cv2.morphologyEx((labels != old).view(np.uint8), cv2.MORPH_OPEN, _THIN)
-    return np.where(is_thick, labels, old)
+    return np.where(_thick_parts(labels != old, _SLIVER), labels, old)
 
 
-def _is_trusted(new: Segment, old: Mask) -> bool:
-    return new.confidence >= (_MIN_CONFIDENCE if old.any() else _MIN_CONFIDENCE_ALONE)
+def _is_trusted(label: int, news: Mapping[int, Segment], olds: Mapping[int, Segment]) -> bool:
+    """Whether the new mask is confident, and has not jumped to another object."""
+    new, old = news[label], olds[label]
+    shared = new.overlap(old)
+    return (
+        new.confidence >= (_MIN_CONFIDENCE_ALONE if old.is_empty else _MIN_CONFIDENCE)
+        and shared >= _MIN_OVERLAP * min(new.area, old.area)
+        and not any(
+            new.iou(news[other]) > _REPEAT_IOU and new.overlap(olds[other]) > shared
+            for other in news.keys() - {label}
+        )
+    )
 
 
 def _differ(old: Mask, new: Mask) -> bool:
-    return bool(np.count_nonzero(old & new) < _SAME_IOU * np.count_nonzero(old | new))
+    change = np.count_nonzero(_thick_parts(old != new, _OUTLINE))
+    return bool(change > _MIN_CHANGE * np.count_nonzero(old | new))
+
+
+def _thick_parts(mask: Mask, width: float) -> Mask:
+    side = 2 * max(int(width * min(mask.shape) / 2), 1) + 1
+    return (
+        cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side), np.uint8)) > 0
+    )
 
 
 def _stretches(length: int, cuts: Collection[int]) -> Iterator[range]:

@@ -3,12 +3,14 @@ from collections import Counter
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.sam2.prompts import Prompt
 from deva_ftio.networks.sam2.segments import Segment
 from deva_ftio.networks.sam2.settings import TrackerSettings
 from tests.sam2.clips import CPU, iou, two_balls
+from tests.support import SAMPLE
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.sam2
@@ -91,6 +93,22 @@ def test_the_network_takes_over_where_flow_cannot_follow():
     pictures, masks = small_ball([(60, 60), (300, 300), (560, 60)])
     tracked = dict(tracker_of(pictures, image_size=256).track({1: [Prompt(0, mask=masks[0])]}))
     assert iou(tracked[1][1].mask(), masks[1]) > 0.7
+
+
+@pytest.mark.sample
+def test_a_person_who_leaves_is_not_found_in_her_neighbour_and_is_found_when_back():
+    frames = [24, 30, 34, 38, 44, 50, 58, 60]
+    pictures, truth = (
+        [
+            np.array(Image.open(sorted((SAMPLE / kind / "480p/walking").iterdir())[t]))
+            for t in frames
+        ]
+        for kind in ("JPEGImages", "Annotations")
+    )
+    tracker = tracker_of(pictures, Hardware("cpu", mixed_precision=True), image_size=512, stride=1)
+    tracked = dict(tracker.track({1: [Prompt(0, mask=truth[0] == 2)]}))
+    assert all(tracked[frame][1].is_empty for frame in (3, 4, 5))
+    assert iou(tracked[7][1].mask(), truth[7] == 2) > 0.8
 
 
 def test_an_object_that_is_only_said_to_be_absent_is_nowhere():

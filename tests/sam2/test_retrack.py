@@ -57,6 +57,19 @@ def test_a_new_mask_needs_more_confidence_where_there_was_none(has_old, confiden
     assert (frame[18:] == 7).all()
 
 
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_a_track_that_jumps_to_its_neighbour_changes_nothing(is_elsewhere):
+    from deva_ftio.stages.retrack import fused
+
+    old = np.zeros((20, 20), np.uint8)
+    old[:10, :10], old[14:, 14:] = 1, 2 * is_elsewhere
+    jumped = old == 1
+    jumped[4 if is_elsewhere else 9 :] = False
+    assert np.array_equal(
+        fused(old, {1: Segment.from_mask(old == 1), 2: Segment.from_mask(jumped)}), old
+    )
+
+
 def test_the_smaller_shows_where_two_overlap():
     from deva_ftio.stages.retrack import fused
 

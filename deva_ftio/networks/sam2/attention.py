@@ -9,11 +9,19 @@ _QUERIES_AT_ONCE = 256  # their weights stay in a CPU's cache
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, is_key: Tensor | None = None) -> Tensor:
     """Each is (batch, heads, tokens, channels). `is_key` is False for keys that are padding."""
-    # On a CPU, torch's fused kernel has a fifth of the speed of its matrix product in bfloat16,
-    # and does not take values that are narrower than the keys.
-    is_fused_faster = queries.dtype == torch.float32 and values.shape == keys.shape
-    if not queries.is_cpu or is_fused_faster or is_key is not None:
+    if _is_fused_better(queries, values):
         return scaled_dot_product_attention(queries, keys, values, is_key)
-    keys, values = keys.contiguous().mT, values.contiguous()
-    parts = (queries * queries.shape[-1] ** -0.5).split(_QUERIES_AT_ONCE, -2)
-    return torch.cat([(part @ keys).softmax(-1) @ values for part in parts], -2)
+    keys, values, attended = keys.contiguous().mT, values.contiguous(), []
+    for some in (queries * queries.shape[-1] ** -0.5).split(_QUERIES_AT_ONCE, -2):
+        scores = some @ keys
+        if is_key is not None:
+            scores.masked_fill_(~is_key, -torch.inf)
+        attended.append(scores.softmax(-1) @ values)
+    return torch.cat(attended, -2)
+
+
+def _is_fused_better(queries: Tensor, values: Tensor) -> bool:
+    # Only CUDA's kernel is made for values that are narrower than the queries. A CPU's has a fifth
+    # of the speed of a matrix product in bfloat16.
+    is_usual = queries.dtype == torch.float32 and values.shape[-1] == queries.shape[-1]
+    return queries.is_cuda or is_usual

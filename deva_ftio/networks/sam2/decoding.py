@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import interpolate
 
 from deva_ftio.core.label_map import Shape
 from deva_ftio.networks.sam2.bounds import Bounds, PixelBounds, joint_box, located, shape_of
-from deva_ftio.networks.sam2.memory_bank import Entry, MemoryBank, memorise, recall
+from deva_ftio.networks.sam2.memory_bank import Entry, MemoryBank, absence, memorise, recall
 from deva_ftio.networks.sam2.model import (
     BOTTOM_RIGHT,
     CELL,
@@ -26,6 +27,8 @@ from deva_ftio.networks.sam2.segments import LIMIT, Segment
 from deva_ftio.networks.sam2.store import FeatureStore
 from deva_ftio.networks.sam2.views import View
 from deva_ftio.networks.sam2.windows import covered_by, windows_around
+
+_MIN_CONFIDENCE = 0.1  # a tracked mask below it is noise
 
 
 class Answer(NamedTuple):
@@ -62,7 +65,8 @@ def tracked_answers(
     decoded = model.decode(features, windows, recall(model, features, windows, memories))
     rows = torch.arange(len(windows), device=model.device)[:, None]
     best = rows, 1 + decoded.ious[:, 1:].argmax(1, keepdim=True)
-    logits = decoded.logits[best].masked_fill(~decoded.is_present[:, None, None, None], -LIMIT)
+    is_present = decoded.is_present[:, None] & (decoded.ious[best] >= _MIN_CONFIDENCE)
+    logits = decoded.logits[best].masked_fill(~is_present[..., None, None], -LIMIT)
     chosen = Decoded(logits, decoded.ious[best], decoded.pointers[best], decoded.is_present)
     return [answer for (answer,) in _as_answers(chosen, view, windows, store.shape)]
 
@@ -87,15 +91,27 @@ def _as_answers(
 
 
 def as_entries(
-    store: FeatureStore, view: View, answers: Sequence[Answer], *, is_prompted: bool
+    store: FeatureStore,
+    view: View,
+    answers: Sequence[Answer],
+    boxes: Sequence[Bounds | None],
+    *,
+    is_prompted: bool,
 ) -> list[Entry]:
-    """What the memory keeps of these answers."""
+    """What the memory keeps of these answers: the part of the view around each of `boxes`."""
+    model, windows = store.model, windows_around(view, boxes)
     segments = [answer.segment for answer in answers]
-    windows = windows_around(view, [segment.box for segment in segments])
-    logits = _logits_in(store.model, segments, view, windows, CELL)
-    masks = (logits > 0).float() if is_prompted else logits.sigmoid()
-    tokens = memorise(store.model, store[view], windows, masks)
-    return [Entry(one, answer.pointer) for one, answer in zip(tokens, answers, strict=True)]
+    if is_prompted:
+        masks = (_logits_in(model, segments, view, windows, CELL) > 0).float()
+    else:
+        logits = _logits_in(model, segments, view, windows, LOGITS_PER_CELL)[:, None]
+        masks = interpolate(logits, None, CELL / LOGITS_PER_CELL, "bilinear")[:, 0].sigmoid()
+    return [
+        absence(model, tokens) if answer.segment.is_empty else Entry(tokens, answer.pointer)
+        for tokens, answer in zip(
+            memorise(model, store[view], windows, masks), answers, strict=True
+        )
+    ]
 
 
 def _logits_in(

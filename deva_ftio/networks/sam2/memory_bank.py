@@ -19,7 +19,7 @@ _POSITION_WEIGHT = 0.1  # SAM 2's, for the current frame's position encoding
 
 
 class Tokens(NamedTuple):
-    """Part of a memory. Each tensor is (tokens, channels)."""
+    """Part of a memory. Each tensor has a row for each token."""
 
     values: Tensor
     keys: Tensor  # the values plus their position encodings
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
 
 class MemoryBank:
-    """An object's prompted frames, and the last ones on which it was seen, oldest first."""
+    """An object's prompted frames, and its most recent ones, oldest first."""
 
     def __init__(self, recent_frames: int) -> None:
         self.prompted: list[Entry] = []
@@ -66,7 +66,8 @@ class MemoryBank:
         values, keys = (
             one.flatten(0, 1).to(model.dtype) for one in (pieces, pieces + times[:, None])
         )
-        return Tokens(values, keys, like.rotary.new_ones(len(values), like.rotary.shape[1]))
+        unrotated = model.tensor([1, 0]).expand(len(values), *like.rotary.shape[1:])
+        return Tokens(values, keys, unrotated)
 
 
 def memorise(
@@ -81,6 +82,13 @@ def memorise(
     keys = values + cut(features.positions.memory, windows)
     parts = (one.flatten(1, 2) for one in (values, keys, cut(features.positions.rotary, windows)))
     return [Tokens(*row) for row in zip(*parts, strict=True)]
+
+
+def absence(model: Model, tokens: Tokens) -> Entry:
+    """The entry for a frame that does not show the object."""
+    hidden = model.layers.occlusion_spatial_embedding_parameter.to(model.dtype)
+    marked = Tokens(tokens.values + hidden, tokens.keys + hidden, tokens.rotary)
+    return Entry(marked, model.layers.no_object_pointer[0])
 
 
 def recall(
@@ -123,4 +131,4 @@ def _attend_to_itself(layer: Any, cells: Tensor, rotary: Tensor) -> Tensor:
 
 def _rotated(tokens: Tensor, rotary: Tensor) -> Tensor:
     pairs = torch.view_as_complex(tokens.float().unflatten(-1, (-1, 2)))
-    return torch.view_as_real(pairs * rotary).flatten(-2).to(tokens.dtype)
+    return torch.view_as_real(pairs * torch.view_as_complex(rotary)).flatten(-2).to(tokens.dtype)

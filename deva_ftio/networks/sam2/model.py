@@ -38,7 +38,7 @@ class Positions(NamedTuple):
     image: Tensor
     memory: Tensor
     decoder: Tensor
-    rotary: Tensor  # complex
+    rotary: Tensor  # with a last axis for cosine and sine
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Model:
 
     def pixels(self, picture: Picture, size: Shape) -> Tensor:
         """The picture as SAM 2 takes it: stretched to `size`, and normalised."""
-        colours = self.tensor(resize_picture(picture, size).copy())
+        colours = torch.from_numpy(resize_picture(picture, size).copy()).to(self.device).float()
         mean, deviation = 255 * self.tensor([_MEAN, _DEVIATION])
         return colours.sub_(mean).div_(deviation).to(self.dtype)
 
@@ -168,7 +168,7 @@ class Model:
         points = torch.stack(cells, -1)
         decoder = layers.shared_image_embedding((points + 0.5) / self.tensor([columns, rows]))
         angles = (points[..., None] * layers.memory_attention.rotary_emb.inv_freq).flatten(2)
-        rotary = torch.view_as_complex(torch.stack([angles.cos(), angles.sin()], -1))
+        rotary = torch.stack([angles.cos(), angles.sin()], -1)
         image, memory, decoder = (
             one.to(self.dtype).contiguous() for one in (image, memory, decoder)
         )

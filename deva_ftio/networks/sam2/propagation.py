@@ -41,7 +41,8 @@ class Propagation:
             label: {prompt.frame: self._with_box(prompt) for prompt in own}
             for label, own in prompts.items()
         }
-        self._answers: dict[Prompt, tuple[Segment, Entry]] = {}
+        self._answers: dict[Prompt, tuple[View, Answer]] = {}
+        self._entries: dict[tuple[Prompt, bool], Entry] = {}
         self._tracks: dict[int, _Track] = {}
 
     def step(self, frame: int, guides: Boxes) -> dict[int, Segment]:
@@ -50,13 +51,13 @@ class Propagation:
         boxes = {
             label: joint_box([track.last.box, guides.get(label)])
             for label, track in self._tracks.items()
-            if label not in prompted and self._recall_prompts(label, frame)
+            if label not in prompted and any(self._shown(label, frame))
         }
         boxes |= {label: expected_box(prompt) for label, prompt in prompted.items()}
         for view, labels in self._views(frame, boxes).items():
             for label in prompted.keys() & labels:
                 # A prompt may correct a mistake, so the frames before it are forgotten.
-                segment, _ = self._answer(prompted[label], view)
+                segment = self._answer(prompted[label], view).segment
                 self._tracks[label] = _Track(MemoryBank(self._settings.recent_frames), segment)
             followed = {label: boxes[label] for label in labels if label not in prompted}
             for found_in, found in self._find(view, followed):
@@ -65,7 +66,7 @@ class Propagation:
 
     def look_back(self, frame: int, boxes: Boxes) -> dict[int, Segment]:
         """The masks on a frame that the last step skipped. They do not enter the memory."""
-        boxes = {label: box for label, box in boxes.items() if self._recall_prompts(label, frame)}
+        boxes = {label: box for label, box in boxes.items() if any(self._shown(label, frame))}
         return {
             label: answer.segment
             for view, labels in self._views(frame, boxes).items()
@@ -89,21 +90,39 @@ class Propagation:
         rough = answer_to(self._store, self._store.whole(prompt.frame), prompt).segment
         return replace(prompt, box=rough.box, mask=None, segment=rough)
 
-    def _answer(self, prompt: Prompt, view: View | None = None) -> tuple[Segment, Entry]:
+    def _answer(self, prompt: Prompt, view: View | None = None) -> Answer:
         if prompt not in self._answers:
             view = view or next(iter(self._views(prompt.frame, {1: expected_box(prompt)})))
-            best = answer_to(self._store, view, prompt)
-            entry = as_entries(self._store, view, [best], is_prompted=True)[0]
-            self._answers[prompt] = best.segment, entry
-        return self._answers[prompt]
+            self._answers[prompt] = view, answer_to(self._store, view, prompt)
+            self._entry(prompt, is_lost=False)  # now, while the view's features are at hand
+        return self._answers[prompt][1]
 
-    def _recall_prompts(self, label: int, frame: int) -> bool:
-        """Put the nearest prompts that show the object in its memory. False if none shows it."""
+    def _entry(self, prompt: Prompt, *, is_lost: bool) -> Entry:
+        """A search of the whole frame needs the whole prompted frame in memory.
+
+        Without it the tracker has never seen the object's neighbours, and takes one for it.
+        """
+        if (prompt, is_lost) not in self._entries:
+            view, answer = self._answers[prompt]
+            view, box = (
+                (self._store.whole(view.frame), None) if is_lost else (view, answer.segment.box)
+            )
+            (entry,) = as_entries(self._store, view, [answer], [box], is_prompted=True)
+            self._entries[prompt, is_lost] = entry
+        return self._entries[prompt, is_lost]
+
+    def _shown(self, label: int, frame: int) -> Iterator[Prompt]:
+        """The prompts that show the object, nearest to `frame` first."""
         nearest = sorted(self._prompts[label].values(), key=lambda one: abs(one.frame - frame))
-        entries = (entry for segment, entry in map(self._answer, nearest) if not segment.is_empty)
-        memory = self._tracks[label].memory
-        memory.prompted = list(islice(entries, _PROMPTED_FRAMES))
-        return bool(memory.prompted)
+        return (prompt for prompt in nearest if not self._answer(prompt).segment.is_empty)
+
+    def _memory(self, label: int, frame: int, *, is_lost: bool) -> MemoryBank:
+        memory, prompts = (
+            self._tracks[label].memory,
+            islice(self._shown(label, frame), _PROMPTED_FRAMES),
+        )
+        memory.prompted = [self._entry(prompt, is_lost=is_lost) for prompt in prompts]
+        return memory
 
     def _find(self, view: View, boxes: Boxes) -> Iterator[tuple[View, dict[int, Answer]]]:
         """Look for each object near its box and, failing that, in the whole frame."""
@@ -118,7 +137,9 @@ class Propagation:
     def _search(self, view: View, boxes: Boxes) -> dict[int, Answer]:
         """The answers, but for objects that may lie outside their windows."""
         windows, shape = windows_around(view, list(boxes.values())), self._store.shape
-        memories = [self._tracks[label].memory for label in boxes]
+        memories = [
+            self._memory(label, view.frame, is_lost=not box) for label, box in boxes.items()
+        ]
         answers = tracked_answers(self._store, view, windows, memories)
         return {
             label: answer
@@ -127,10 +148,9 @@ class Propagation:
         }
 
     def _remember(self, view: View, found: Mapping[int, Answer]) -> None:
-        """Frames without the object are left out, so that its last sight outlasts an occlusion."""
-        for label, answer in found.items():
+        answers = list(found.values())
+        boxes = [answer.segment.box for answer in answers]
+        entries = as_entries(self._store, view, answers, boxes, is_prompted=False) if found else []
+        for (label, answer), entry in zip(found.items(), entries, strict=True):
             self._tracks[label].last = answer.segment
-        if seen := {label: one for label, one in found.items() if not one.segment.is_empty}:
-            entries = as_entries(self._store, view, list(seen.values()), is_prompted=False)
-            for label, entry in zip(seen, entries, strict=True):
-                self._tracks[label].memory.append(entry)
+            self._tracks[label].memory.append(entry)
