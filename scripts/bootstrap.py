@@ -15,7 +15,7 @@ ENVIRONMENT = CHECKOUT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 # For each action: what to install, and what to run.
-ACTIONS = {"demo": (".", ["eval_ftio.py"]), "test": (".[test]", ["-m", "pytest"])}
+ACTIONS = {"demo": (".", ["eval_ftio.py"]), "test": (".[test]", ["-m", "pytest", "-n", "auto"])}
 
 
 def main() -> int:

@@ -50,7 +50,7 @@ def parse(argv: list[str], schema: type[Settings]) -> Arguments:
         Arguments(),
         _text_keys(schema) | {"hydra.run.dir": Path, "hydra.sweep.dir": Path},
     )
-    words = []
+    words: list[str] = []
     for previous, argument in zip(["", *argv], argv, strict=False):
         is_value = previous in _FLAGS_WITH_A_VALUE and "=" not in argument
         (arguments.flags if argument.startswith("-") or is_value else words).append(argument)

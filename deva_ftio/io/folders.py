@@ -3,12 +3,12 @@
 import re
 import unicodedata
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Entry = Path | zipfile.Path
-AnyEntry = TypeVar("AnyEntry", Path, zipfile.Path)
+AnyEntry = TypeVar("AnyEntry", bound=Entry)
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
 
@@ -48,4 +48,5 @@ def folders_in(folder: AnyEntry) -> list[AnyEntry]:
 def _visible(folder: AnyEntry) -> list[AnyEntry]:
     if not folder.is_dir():
         return []
-    return [e for e in folder.iterdir() if not e.name.startswith((".", "__MACOSX", "@eaDir"))]
+    entries = cast(Iterator[AnyEntry], folder.iterdir())
+    return [e for e in entries if not e.name.startswith((".", "__MACOSX", "@eaDir"))]

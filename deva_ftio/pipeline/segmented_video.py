@@ -52,7 +52,8 @@ class SegmentedVideo:
         """
         for key in overrides.keys() - set(_OUTPUT_KEYS):
             raise FtioError(f"save takes {', '.join(_OUTPUT_KEYS)}; give {key} to segment_video.")
-        given = msgspec.structs.asdict(self._plan.settings) | overrides | {"out": Path(folder)}
+        given = msgspec.structs.asdict(self._plan.settings) | overrides
+        given["out"] = Path(folder)
         settings = RunSettings(**given)
         assert settings.out is not None
         refuse_nested(settings.out)

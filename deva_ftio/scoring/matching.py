@@ -67,12 +67,12 @@ def score_source_ids(
         proposals, order = _best_fits((j.means(counted) + f.means(counted)) / 2)
         partners[order] = proposals
     else:
-        partners[1:] = _same_ids(proposal_ids, j.has_proposal.any(axis=0)[1:-1], object_ids)
+        partners[1:] = _same_ids(proposal_ids, np.any(j.has_proposal, axis=0)[1:-1], object_ids)
         counted = _from_entry(counted, j, partners) if truth.counts_from_entry else counted
         order = np.arange(1, size[1])
     tables, ids = (j.by_frame(partners), f.by_frame(partners)), [*proposal_ids, None]
     scores = []
-    for place, one in enumerate(order[counted.any(axis=0)[order]], 1):
+    for place, one in enumerate(order[counted[:, order].any(axis=0)], 1):
         region, boundary = (Statistics.of(table[counted[:, one], one]) for table in tables)
         proposal = ids[partners[one] - 1]
         scores.append(ObjectScore(name, object_ids[one - 1], proposal, region, boundary, place))

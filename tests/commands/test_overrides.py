@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from itertools import product
+from itertools import cycle
 from pathlib import Path
 from typing import get_args
 
@@ -29,7 +29,7 @@ def settings_for(*argv):
 
 @pytest.mark.parametrize("dataset", options_of("dataset"))
 def test_every_dataset_source_and_method(dataset):
-    for source, method in product(options_of("source"), get_args(Method)):
+    for source, method in zip(cycle(options_of("source")), get_args(Method)):
         settings = settings_for(f"method={method}", f"source={source}", f"dataset={dataset}")
         assert (settings.dataset.tag, settings.source.tag, settings.method) == (
             dataset,

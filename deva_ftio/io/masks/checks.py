@@ -41,7 +41,7 @@ def has_soft_edges(runs: LabelMap, colours: Labels) -> bool:
     contrast = np.minimum(np.abs(rise).max(axis=0), np.abs(onward).max(axis=0))
     is_between = (contrast > 0) & (np.sign(rise) * onward >= 0).all(axis=0)
     is_faint = (contrast > 0) & (contrast <= colours.max() // 8) & (widths <= 2)
-    if not reaches(np.count_nonzero(is_between | is_faint), _SHARE_AMONG_FEW):
+    if not reaches(int(np.count_nonzero(is_between | is_faint)), _SHARE_AMONG_FEW):
         return False
     is_line, is_specks, blobs = _shapes(runs, ids)
     is_steep = np.abs(after - before).max(axis=0) > 2  # unlike a row of objects numbered in order
@@ -53,7 +53,7 @@ def has_soft_edges(runs: LabelMap, colours: Labels) -> bool:
     is_drawn = blobs <= _FEW_OBJECTS and colours.max() >= 128  # a few bright shapes
     share = _SHARE_AMONG_FEW if is_drawn else _SHARE_AMONG_MANY
     has_shades = reaches(len(shades), share) and len(np.unique(shades)) > 1
-    return has_shades or (blobs <= _FEW_OBJECTS and reaches(seams, _SHARE_OF_SEAMS))
+    return has_shades or (blobs <= _FEW_OBJECTS and reaches(int(seams), _SHARE_OF_SEAMS))
 
 
 def _shapes(runs: LabelMap, ids: Labels) -> tuple[Mask, Mask, int]:
@@ -65,7 +65,7 @@ def _shapes(runs: LabelMap, ids: Labels) -> tuple[Mask, Mask, int]:
     is_line = is_narrow & (4 * areas < sides.max(axis=1) ** 2)
     is_specks = is_narrow & ((4 * areas < sides.prod(axis=1)) | (areas < 4))
     rows, is_object = labels.searchsorted(ids), ids != 0
-    return is_line[rows] & is_object, is_specks[rows] & is_object, np.count_nonzero(~is_narrow)
+    return is_line[rows] & is_object, is_specks[rows] & is_object, int(np.count_nonzero(~is_narrow))
 
 
 def surrounding_id(maps: Sequence[LabelMap]) -> int | None:

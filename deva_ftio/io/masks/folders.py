@@ -72,14 +72,15 @@ def _splits(base: Entry) -> list[Entry]:
     """None if `base` holds videos' masks itself, since the folders beside those are no splits."""
     if any(islice(base.iterdir(), _MOST_SPLITS, None)):
         return []
-    folders: list[Entry] = list(folders_in(base))
+    folders = folders_in(base)
     holds_videos = any(one.name in WRAPPERS or _starts_with_pngs(one) for one in folders)
     return [] if holds_videos and len(folders) > 1 else folders
 
 
 def _starts_with_pngs(folder: Entry) -> bool:
     """Listing a whole split for each of its videos would take quadratic time."""
-    return any(suffix_of(entry) == ".png" for entry in islice(folder.iterdir(), _MOST_SPLITS))
+    entries: Iterator[Entry] = folder.iterdir()
+    return any(suffix_of(entry) == ".png" for entry in islice(entries, _MOST_SPLITS))
 
 
 def _holds_masks(folder: Entry, other_videos: Collection[str]) -> bool:

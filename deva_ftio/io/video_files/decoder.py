@@ -6,8 +6,9 @@ import weakref
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from io import BufferedRandom
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import av
 import numpy as np
@@ -127,7 +128,7 @@ class _Spill:
         self._example: Pixels = np.empty(0)
 
     @cached_property
-    def _file(self) -> IO[bytes]:
+    def _file(self) -> BufferedRandom:
         file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, file.close)
         return file

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,8 +43,8 @@ class VideoIndex:
 def index_video(file: Path, packets: Packets) -> VideoIndex:
     """Trust the time stamps if the first frames bear them out, and otherwise decode it all."""
     with open_video(file) as (container, stream):
-        rate = Fraction(stream.average_rate or stream.guessed_rate or 24)
-        tick = Fraction(stream.time_base or 1 / rate)
+        rate = _fraction(stream.average_rate or stream.guessed_rate or 24)
+        tick = _fraction(stream.time_base or 1 / rate)
         may_jump = container.format.name in ("mpegts", "mpeg")
     probed = _decoded_order(file, packets, _PROBED_FRAMES)
     clocks = _clock_numbers(packets)
@@ -111,3 +112,8 @@ def _clock_origins(
     firsts = stamped[np.unique(clocks[stamped], return_index=True)[1]].tolist()
     origins = (int(stamps[frame]) * tick - timing.ticks[frame] * timing.tick for frame in firsts)
     return tuple(map(float, origins)) or (0.0,)
+
+
+def _fraction(ratio: Any) -> Fraction:
+    """PyAV's ratios are fractions or a type of its own, depending on its version."""
+    return Fraction(ratio.numerator, ratio.denominator)

@@ -69,7 +69,8 @@ def list_packets(file: Path) -> Packets:
         check_whole(file, format_name)
         is_indexed = format_name.startswith(("mov", "avi"))
         promised = len(stream.index_entries) if is_indexed else 0
-        rows, broken = [], []
+        rows: list[Any] = []
+        broken = []
         for packet in container.demux(stream):
             if packet.size:
                 broken += [len(rows)] * packet.is_corrupt
