@@ -28,6 +28,7 @@ from deva_ftio.networks.sam2.store import FeatureStore
 from deva_ftio.networks.sam2.views import View
 from deva_ftio.networks.sam2.windows import covered_by, windows_around
 
+_MIN_STABILITY = 0.98  # SAM 2's own
 _MIN_CONFIDENCE = 0.1  # a tracked mask below it is noise
 
 
@@ -143,9 +144,13 @@ def _clicks(prompt: Prompt, view: View) -> list[tuple[float, float, int]]:
 
 
 def _best(prompt: Prompt, answers: list[Answer], *, is_ambiguous: bool) -> Answer:
-    """The one that obeys most points, and among those, the one that SAM 2 itself would choose."""
-    by_confidence = sorted(answers[1:], key=lambda answer: -answer.segment.confidence)
-    ranked = by_confidence if is_ambiguous else [answers[0], *by_confidence]
+    """The one that obeys most points.
+
+    Among those, as in SAM 2, the first answer is for a clear prompt, unless its mask is unstable.
+    """
+    ranked = sorted(answers[is_ambiguous:], key=lambda answer: -answer.segment.confidence)
+    if not is_ambiguous and answers[0].segment.stability >= _MIN_STABILITY:
+        ranked.insert(0, answers[0])
 
     def mistakes(answer: Answer) -> int:
         missed = sum(not answer.segment.contains(*point) for point in prompt.points)

@@ -1,5 +1,6 @@
 """SAM 2's layers as transformers ships them, called on windows of a picture's feature grid."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,9 @@ NOT_A_POINT, EXCLUDED, INCLUDED, TOP_LEFT, BOTTOM_RIGHT = range(-1, 4)  # kinds 
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 _GPU_BATCH = 16
+# A CPU keeps a compiled kernel with its buffers for each shape that it meets. At torch's default of
+# 1,024 kernels, our many crops and windows would hold over a gigabyte.
+_KERNEL_CACHES, _KERNELS = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"), 256
 
 
 class Positions(NamedTuple):
@@ -183,6 +187,8 @@ def cut(cells: Tensor, windows: Sequence[PixelBounds], scale: int = 1) -> Tensor
 
 def load_model(settings: NetworkSettings, hardware: Hardware) -> Model:
     """The model, loaded once in each process."""
+    for variable in _KERNEL_CACHES:
+        os.environ.setdefault(variable, str(_KERNELS))
     torch.set_num_threads(min(torch.get_num_threads(), thread_budget()))
     return _load(weights_of(settings), hardware.torch_device(), hardware.dtype())
 

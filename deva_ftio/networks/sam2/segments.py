@@ -75,6 +75,11 @@ class Segment:
             return None
         return placed(corners_of(box_of_mask(self.patch > 0)), self.patch.shape, self.bounds)
 
+    @property
+    def stability(self) -> float:
+        """The IoU of the masks at thresholds just above and below 0. Speckle lowers it."""
+        return int(np.sum(self.patch > 0)) / max(int(np.sum(self.patch >= 0)), 1)
+
     def logits(self, bounds: Bounds, shape: Shape) -> Logits:
         """The logits over `bounds` of the picture, as an array of `shape`."""
         result = np.full(shape, -LIMIT, np.float32)

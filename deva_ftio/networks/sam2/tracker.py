@@ -10,7 +10,7 @@ from threading import RLock
 from msgspec.structs import replace
 
 from deva_ftio.core import binary_masks
-from deva_ftio.core.label_map import LabelMap, Labels
+from deva_ftio.core.label_map import LabelMap
 from deva_ftio.core.pictures import Pictures
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.sam2.bounds import joint_box
@@ -103,9 +103,6 @@ class Tracker:
                 for label, keys in known.items()
             }
             yield frame, {label: self._between(frame, one).segment for label, one in ends.items()}
-
-    def paint(self, frame: int, segments: Mapping[int, Segment]) -> Labels:
-        return paint(segments, self._store.shape)
 
     def track_together(self, prompts: Prompts, frames: range) -> Iterator[FrameSegments]:
         """As `track`, but each frame comes once, when all of its masks are done."""

@@ -1,14 +1,12 @@
 """Where SAM 2's weights are, and what its results depend on."""
 
-from pathlib import Path
-
 from deva_ftio.core.digests import digest_of
 from deva_ftio.core.errors import missing_extra
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.hub import Weights
 from deva_ftio.networks.sam2.settings import NetworkSettings
 
-_REVISION = 3  # raise it when the same weights and settings give other masks
+_REVISION = 4  # raise it when the same weights and settings give other masks
 
 
 def weights_of(settings: NetworkSettings) -> Weights:
@@ -28,11 +26,3 @@ def fingerprint_on(settings: NetworkSettings, hardware: Hardware) -> str:
     """
     plain = settings.as_plain() | {"weights": weights_of(settings).digest()}
     return digest_of(_REVISION, plain, hardware.torch_device().type, hardware.number_format())
-
-
-def local_folder(weights: str) -> Path | None:
-    return weights_of(NetworkSettings(weights)).local_folder
-
-
-def weights_folder(weights: str) -> Path:
-    return weights_of(NetworkSettings(weights)).folder()
