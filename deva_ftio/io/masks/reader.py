@@ -56,7 +56,7 @@ class MaskFolder:
             require_masks(self.files, indices, self.folder, self._frames)
 
     def contents(self) -> list[tuple[list[int], str]]:
-        """The frames and a digest of the masks, for each object's folder or for all. Not in a zip."""
+        """The frames and a digest of the masks on disk, for each object's folder or for all."""
         layers = self.objects.values() or [self.files]
         return [(list(files), digest_of_files(map(str, files.values()))) for files in layers]
 
