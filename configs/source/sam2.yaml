@@ -1,5 +1,5 @@
 # @package _global_
-# A detector and SAM 2.1 find the subjects, with no prompts: docs/sam2.md.
+# A detector and SAM 2.1 find the subjects, with no prompts: docs/method.md.
 defaults:
   - /settings/source/sam2
   - optional /source/experiment@_global_: sam2_${experiment}

@@ -50,4 +50,5 @@ def box_areas(boxes: Floats) -> Floats:
 
 def box_ious(first: Floats, second: Floats) -> Floats:
     shared = box_intersections(first, second)
-    return shared / np.maximum(box_areas(first)[:, None] + box_areas(second) - shared, 1)
+    unions = box_areas(first)[:, None] + box_areas(second) - shared
+    return np.asarray(shared / np.maximum(unions, 1), np.float32)

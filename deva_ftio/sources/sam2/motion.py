@@ -42,5 +42,5 @@ def moving_boxes(speeds: Floats) -> Floats:
 
 
 def _error(picture: Grey, neighbour: Grey, destinations: Flow) -> Floats:
-    warped = cv2.remap(neighbour, destinations, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    warped = cv2.remap(neighbour, destinations, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     return np.asarray(cv2.blur(cv2.absdiff(picture, warped).astype(np.float32), (9, 9)), np.float32)
