@@ -21,10 +21,10 @@ _STRETCH = 300  # frames at most that are tracked from one start, which bounds d
 _START_FRAMES, _FEWEST_START_FRAMES = 12, 3  # that are tried for an object in a stretch
 _AREA_POWER = 0.1  # among masks that are equally sound, the larger shows more of the object
 _MIN_CONFIDENCE = 0.6  # of a new mask that replaces an old one
-_MIN_CONFIDENCE_ALONE = 0.8  # of one on a frame where the old track has none
+_MIN_CONFIDENCE_ALONE = 0.7  # of one on a frame where the old track has none
 _REPEAT_IOU = 0.75  # two new masks that overlap more are on one object
 _MIN_OVERLAP = 0.05  # of the smaller of an old and a new mask; with less, the new one has strayed
-_MIN_CHANGE = 0.1  # of an object's area, not counting its outline
+_MIN_CHANGE = 0.15  # of an object's area, not counting its outline
 _OUTLINE, _SLIVER = 5 / 480, 3 / 480  # widths, as shares of the frame's shorter side
 
 

@@ -44,7 +44,7 @@ def test_good_tracks_come_out_as_they_went_in_with_their_info():
 
 @pytest.mark.parametrize(
     ("has_old", "confidence", "is_taken"),
-    [(True, 0.7, True), (True, 0.5, False), (False, 0.7, False), (False, 0.9, True)],
+    [(True, 0.65, True), (True, 0.5, False), (False, 0.65, False), (False, 0.9, True)],
 )
 def test_a_new_mask_needs_more_confidence_where_there_was_none(has_old, confidence, is_taken):
     from deva_ftio.stages.retrack import fused

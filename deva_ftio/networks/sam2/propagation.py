@@ -78,10 +78,9 @@ class Propagation:
         whole = self._store.whole(frame)
         if not self._settings.zoom:
             return {whole: list(boxes)}
-        side = self._settings.crop_size
-        return views_of(
-            whole, boxes, round(_CROP_SHARE * whole.size[0]) if side == "auto" else side
-        )
+        asked = self._settings.crop_size
+        side = round(_CROP_SHARE * whole.size[0]) if asked == "auto" else asked
+        return views_of(whole, boxes, side)
 
     def _with_box(self, prompt: Prompt) -> Prompt:
         """Points do not tell where to zoom in, but their mask on the whole frame does."""
@@ -104,9 +103,9 @@ class Propagation:
         """
         if (prompt, is_lost) not in self._entries:
             view, answer = self._answers[prompt]
-            view, box = (
-                (self._store.whole(view.frame), None) if is_lost else (view, answer.segment.box)
-            )
+            box = answer.segment.box
+            if is_lost:
+                view, box = self._store.whole(view.frame), None
             (entry,) = as_entries(self._store, view, [answer], [box], is_prompted=True)
             self._entries[prompt, is_lost] = entry
         return self._entries[prompt, is_lost]
@@ -117,10 +116,8 @@ class Propagation:
         return (prompt for prompt in nearest if not self._answer(prompt).segment.is_empty)
 
     def _memory(self, label: int, frame: int, *, is_lost: bool) -> MemoryBank:
-        memory, prompts = (
-            self._tracks[label].memory,
-            islice(self._shown(label, frame), _PROMPTED_FRAMES),
-        )
+        memory = self._tracks[label].memory
+        prompts = islice(self._shown(label, frame), _PROMPTED_FRAMES)
         memory.prompted = [self._entry(prompt, is_lost=is_lost) for prompt in prompts]
         return memory
 

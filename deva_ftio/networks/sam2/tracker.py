@@ -46,9 +46,8 @@ class Tracker:
         hardware: Hardware = Hardware(),
     ) -> None:
         model = load_model(settings, hardware)
-        size, stride = (
-            (TRAINED_SIZE, 1) if model.device.type == "cuda" else (_CPU_SIZE, _CPU_STRIDE)
-        )
+        is_cuda = model.device.type == "cuda"
+        size, stride = (TRAINED_SIZE, 1) if is_cuda else (_CPU_SIZE, _CPU_STRIDE)
         self.stride = stride if settings.stride == "auto" else settings.stride
         self.image_size = size if settings.image_size == "auto" else settings.image_size
         self._store, self._settings = FeatureStore(model, pictures, self.image_size), settings
