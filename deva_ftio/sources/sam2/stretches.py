@@ -14,7 +14,8 @@ from deva_ftio.core.tracks import Tracks
 from deva_ftio.networks.detector.detections import Detections
 from deva_ftio.networks.sam2.prompts import Prompt
 from deva_ftio.networks.sam2.segments import Segment
-from deva_ftio.sources.sam2.key_frames import key_frame
+from deva_ftio.sources.sam2.crowds import missed_in_crowds
+from deva_ftio.sources.sam2.key_frames import KeyFrame, key_frame
 from deva_ftio.sources.sam2.masks import drawn_frames
 from deva_ftio.sources.sam2.reduction import Candidate, reduce
 from deva_ftio.sources.sam2.subjects import Role, roles_of, saliency_of
@@ -74,7 +75,7 @@ class ObjectFinder:
             keys.append(key_frame(self.pictures, index, shot, self.detect))
             self.advance(_DETECTING * length / len(indices))
         resumed = list(_resumed(previous, indices[0])) if previous else []
-        candidates = reduce(Survey(self.tracker, keys).run(resumed), keys)
+        candidates = self._candidates(keys, resumed)
         self.advance(_SURVEYING * length)
         roles = roles_of(candidates, len(keys))
         labelled = dict(enumerate(candidates, 1))
@@ -109,6 +110,12 @@ class ObjectFinder:
             if tracks.appearances[label]
         }
         return Stretch(tracks, appearances)
+
+    def _candidates(self, keys: list[KeyFrame], resumed: list[Tracklet]) -> list[Candidate]:
+        tracklets = Survey(self.tracker, keys).run(resumed)
+        candidates = reduce(tracklets, keys)
+        missed = list(missed_in_crowds(self.tracker, keys, candidates))
+        return reduce(tracklets + missed, keys) if missed else candidates
 
 
 def _resumed(previous: Stretch, frame: int) -> Iterator[Tracklet]:
