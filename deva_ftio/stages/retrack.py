@@ -19,7 +19,7 @@ from deva_ftio.networks.sam2.tracker import Tracker
 
 _STRETCH = 300  # frames at most that are tracked from one start, which bounds drift and memory
 _START_FRAMES, _FEWEST_START_FRAMES = 12, 3  # that are tried for an object in a stretch
-_AREA_POWER = 0.1  # among masks that are equally sound, the larger shows more of the object
+_AREA_POWER = 0.25  # of two sound masks, the smaller is often only a part of the object
 _MIN_CONFIDENCE = 0.6  # of a new mask that replaces an old one
 _MIN_CONFIDENCE_ALONE = 0.7  # of one on a frame where the old track has none
 _REPEAT_IOU = 0.75  # two new masks that overlap more are on one object
