@@ -34,4 +34,4 @@ class TrackerSettings(NetworkSettings, frozen=True):
 
 
 class RetrackSettings(TrackerSettings, frozen=True):
-    objects: Count = 5  # how many of the best objects are tracked again
+    objects: Count = 3  # how many of the best objects are tracked again
