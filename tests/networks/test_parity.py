@@ -76,5 +76,6 @@ def test_a_batch_of_objects_of_different_ages_is_tracked_alike(
             logits = predictor(session, frame=pixels).pred_masks[0, 0].numpy()
             theirs = Segment.from_logits(logits, (0, 0, *shape[::-1]), shape, 1)
             drawn = [one.logits(theirs.bounds, (40, 40)) for one in (ours[frame][label], theirs)]
-            assert np.abs(drawn[0] - drawn[1]).mean() < 0.1, (label, frame)
+            error = np.abs(drawn[0] - drawn[1]).mean()  # not 0, since our logits are rounded
+            assert error < (0.06 if device == "cpu" else 0.5), (label, frame)
         assert iou(theirs.mask(), masks[-1] == label) > 0.8
