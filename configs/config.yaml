@@ -1,5 +1,5 @@
 # deva-ftio. `settings` stands for every key with its default, which the settings classes hold:
-# --help prints them, and docs/overrides.md explains them.
+# --help prints them, and docs/keys.md explains them.
 defaults:
   - settings
   - dataset: demo

@@ -1,4 +1,4 @@
-"""Time the commands beside their peers on real video. The figures are in docs/performance.md."""
+"""Time the commands beside their peers on real video. The figures are in docs/figures.md."""
 
 import argparse
 import tempfile

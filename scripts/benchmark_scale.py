@@ -80,10 +80,15 @@ def main() -> None:
                 "floor, masks and frames": floor(folder / "masks", folder / "frames"),
                 "os, masks alone": [*bare, "method=os"],
                 "ftio, masks alone": [*bare, "method=ftio"],
+                "ftio, masks alone, one worker": [*bare, "method=ftio", "workers=1"],
                 "ftio_plus, every default output": [*run, f"cache={folder}/cache"],
             }
             timings = race(commands, 1)
             timings["the same, warm"] = once(commands["ftio_plus, every default output"])
+            exports = "export=[coco,yolo,mot,cvat,trajectories,cutout]"
+            timings["the same, with all six exports"] = once(
+                [*commands["ftio_plus, every default output"], exports]
+            )
             show(name, timings)
 
 

@@ -1,3 +1,3 @@
-# Your own videos, from dataset.path: docs/videos.md.
+# Your own videos, from dataset.path: docs/start.md.
 defaults:
   - /settings/dataset/video

@@ -1,4 +1,4 @@
-"""All that `deva-ftio` takes. `docs/overrides.md` explains each."""
+"""All that `deva-ftio` takes. `docs/keys.md` explains each."""
 
 from pathlib import Path
 from typing import Annotated, Literal
