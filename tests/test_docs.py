@@ -56,7 +56,7 @@ def extras_of(words):
     return needs & {"deva", "sam2", "guide", "review"}
 
 
-def sessions():
+def commands_by_page():
     """Each page's commands in order, apart from those that need other extras."""
     for name, page in PAGES.items():
         groups = {}
@@ -107,7 +107,7 @@ def stand_ins(words, request):
     return " ".join(more).split()
 
 
-@pytest.mark.parametrize("commands", sessions())
+@pytest.mark.parametrize("commands", list(commands_by_page()))
 def test_commands(workspace, commands, request):
     for words in commands:
         if NEEDS_A_CLUSTER.search(" ".join(words)):
