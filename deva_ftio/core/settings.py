@@ -13,7 +13,7 @@ from deva_ftio.core.errors import FtioError
 
 Count = Annotated[int, Meta(ge=1)]
 Natural = Annotated[int, Meta(ge=0)]
-Share = Annotated[float, Meta(ge=0, le=1)]
+Proportion = Annotated[float, Meta(ge=0, le=1)]
 NonNegative = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
 
 T = TypeVar("T")

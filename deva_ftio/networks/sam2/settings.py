@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from deva_ftio.core.settings import Count, Settings, Share
+from deva_ftio.core.settings import Count, Proportion, Settings
 
 ImageSize = Annotated[int, Meta(ge=128, le=2048, multiple_of=32)]
 RecentFrames = Annotated[int, Meta(ge=1, le=6)]  # in an object's memory; SAM 2's own has 6
@@ -21,7 +21,7 @@ class NetworkSettings(Settings, frozen=True):
 class DetectorSettings(NetworkSettings, frozen=True):
     # points tried on each frame; auto is 80 on a CPU and 320 on a GPU
     prompts: Annotated[int, Meta(ge=1, le=1024)] | Literal["auto"] = "auto"
-    min_score: Share = 0.25  # of a segment: SAM's estimate of its IoU, times its stability
+    min_score: Proportion = 0.25  # of a segment: SAM's estimate of its IoU, times its stability
 
 
 class TrackerSettings(NetworkSettings, frozen=True):

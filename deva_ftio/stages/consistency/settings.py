@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from deva_ftio.core.flow import FlowMethod
-from deva_ftio.core.settings import Count, Natural, Settings, Share
+from deva_ftio.core.settings import Count, Natural, Proportion, Settings
 
 
 class ConsistencySettings(Settings, frozen=True):
@@ -44,11 +44,13 @@ class ConsistencySettings(Settings, frozen=True):
     use_all_objects: bool = True  # absorb split-off proposals; false is Not-Use-All-Objects
     max_propagation: Count | None = None  # frames that a correction may travel; null is any number
 
-    min_change: Share = 0.2  # least change of area that is flagged, as a share of the larger
+    min_change: Proportion = 0.2  # least change of area that is flagged, as a share of the larger
     small_object: Natural = 5000  # pixels at 480p, below which a mask is small
     # half the MDH of equation 7, above which a part of a small mask is occluded
-    occlusion_distance_small: Share = 0.2
-    occlusion_distance_large: Share = 0.15  # the limit on half the MDH for a mask that is not small
+    occlusion_distance_small: Proportion = 0.2
+    # the limit on half the MDH for a mask that is not small
+    occlusion_distance_large: Proportion = 0.15
     min_component: Natural = 50  # pixels at 480p: smaller pieces are dropped, smaller holes filled
-    min_gain: Share = 0.1  # least correction, as a share of the larger mask
-    absorb_cover: Share = 0.5  # of a proposal, that a missing region must cover to take it whole
+    min_gain: Proportion = 0.1  # least correction, as a share of the larger mask
+    # of a proposal, that a missing region must cover to take it whole
+    absorb_cover: Proportion = 0.5

@@ -1,6 +1,6 @@
 """The overrides `linking.*`."""
 
-from deva_ftio.core.settings import Count, NonNegative, Settings, Share
+from deva_ftio.core.settings import Count, NonNegative, Proportion, Settings
 
 
 class LinkingSettings(Settings, frozen=True):
@@ -46,30 +46,33 @@ class LinkingSettings(Settings, frozen=True):
     rank_by_motion: bool = True  # count motion in the saliency
 
     min_speed: NonNegative = 0.5  # pixels a frame at 480p; anything slower stands still
-    sure_motion: Share = 0.33  # a track moves if this share of its pixels clearly does
-    like_motion: Share = 0.65  # a track also moves if its moving share is this much of its pair's
+    sure_motion: Proportion = 0.33  # a track moves if this share of its pixels clearly does
+    # a track also moves if its moving share is this much of its pair's
+    like_motion: Proportion = 0.65
     rigid_slip: NonNegative = 0.2  # most relative velocity for assemble, riders and near scenery
     limb_slip: NonNegative = 0.35  # most relative velocity for attach and stack
     carve_slip: NonNegative = 0.75  # most relative velocity for carve
-    scenery_border: Share = 0.3  # scenery has more of its perimeter on the picture's edge
+    scenery_border: Proportion = 0.3  # scenery has more of its perimeter on the picture's edge
 
-    min_origin: Share = 0.55  # of a first mask, that must come from one track for carve
-    min_touching: Share = 0.6  # of a part's frames, in which it must touch the whole
-    min_contact: Share = 0.1  # of a part's perimeter, that must lie along the whole
-    stack_contact: Share = 0.07  # of a half's perimeter, that must lie along the other half
-    long_seam: Share = 0.18  # of a perimeter: riders touch along more, clothes along less
-    small_part: Share = 0.15  # of the whole's area, up to which a part is small
+    min_origin: Proportion = 0.55  # of a first mask, that must come from one track for carve
+    min_touching: Proportion = 0.6  # of a part's frames, in which it must touch the whole
+    min_contact: Proportion = 0.1  # of a part's perimeter, that must lie along the whole
+    stack_contact: Proportion = 0.07  # of a half's perimeter, that must lie along the other half
+    long_seam: Proportion = 0.18  # of a perimeter: riders touch along more, clothes along less
+    small_part: Proportion = 0.15  # of the whole's area, up to which a part is small
     plain_outline: NonNegative = 2.6  # most perimeter² / area of a compact part; a square has 1
-    rider_loose: Share = 0.05  # of a mount, that may come loose when its rider is taken off
-    stack_size: Share = 0.4  # of the larger half's area, that the smaller must have
+    rider_loose: Proportion = 0.05  # of a mount, that may come loose when its rider is taken off
+    stack_size: Proportion = 0.4  # of the larger half's area, that the smaller must have
     stack_lean: NonNegative = 0.6  # most distance across between halves, over their distance up
     stack_outline: NonNegative = 12  # most perimeter² / area of a half; a bicycle has about 25
 
     mended_objects: Count = 20  # how many of the most salient objects have their masks repaired
     backfill_reach: Count = 24  # most frames that a mask is carried back
-    min_visible: Share = 0.3  # of a mask, that must look the same and be free in the frame before
-    resume_overlap: Share = 0.25  # least IoU of a mask carried back with another track's last
+    # of a mask, that must look the same and be free in the frame before
+    min_visible: Proportion = 0.3
+    resume_overlap: Proportion = 0.25  # least IoU of a mask carried back with another track's last
 
     still_speed: NonNegative = 0.1  # added to every speed in the saliency
     centre_bias: NonNegative = 8  # saliency falls as exp(−centre_bias × distance²)
-    salient_share: Share = 0.12  # of a shot's highest saliency, for selection.max_objects=salient
+    # of a shot's highest saliency, for selection.max_objects=salient
+    salient_share: Proportion = 0.12
