@@ -71,7 +71,8 @@ def test_the_key_follows_the_frames_the_detector_and_our_code(tmp_path, monkeypa
 @pytest.mark.sample
 def test_a_real_car_is_the_one_subject(tmp_path):
     sample = sample_video("car-shadow")
-    tracks = small_source().proposals(video_of(tmp_path, [sample.frames[t] for t in range(3)]))
+    video = video_of(tmp_path, [sample.frames[t] for t in range(3)])
+    tracks = small_source(size=480).proposals(video)
     subjects = {label: info for label, info in tracks.info.items() if info.is_subject}
     assert [(label, info.class_name) for label, info in subjects.items()] == [(1, "car")]
     found, car = np.array(tracks) == 1, np.array(sample.read_truth().tracks)[:3] > 0
