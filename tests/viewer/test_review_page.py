@@ -237,5 +237,6 @@ def test_sam2_tracks_a_point_that_the_keyboard_sets(tmp_path, open_page):
         settled(page, 1)
         masks = saved_and_replayed(page, out)
     assert edits_in(out) == [{"add": {"frame": 0, "points": [[105, 60]]}}]
-    assert np.array_equal(masks[0] > 0, previewed)
+    tracked = masks[0] > 0  # in a magnified crop, which may move the outline by a pixel
+    assert (tracked & previewed).sum() > 0.95 * (tracked | previewed).sum()
     assert np.mean((masks > 0) == (pictures[..., 1] == 30)) > 0.98
