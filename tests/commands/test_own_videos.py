@@ -98,3 +98,13 @@ def test_the_smallest_videos(tmp_path, masks):
     pictures = PICTURES[: len(masks), : masks.shape[1], : masks.shape[2]]
     out = run(tmp_path, save_frames(tmp_path / "clip", pictures), masks)
     assert np.array_equal(load_masks(out / "masks/clip"), masks)
+
+
+def test_an_overlay_is_written_again_only_when_the_result_changes(tmp_path):
+    clip = save_frames(tmp_path / "clip", PICTURES)
+    overlay = run(tmp_path, clip, MASKS) / "overlays/clip.mp4"
+    written, shown = overlay.stat().st_mtime_ns, overlay.read_bytes()
+    run(tmp_path, clip, MASKS, "export=[mot]")
+    assert overlay.stat().st_mtime_ns == written
+    run(tmp_path, clip, MASKS, "selection.drop=[p1]")
+    assert overlay.read_bytes() != shown
