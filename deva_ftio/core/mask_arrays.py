@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from deva_ftio.core import limits
+from deva_ftio.core import binary_masks, limits
 from deva_ftio.core.errors import FtioError
 from deva_ftio.core.label_map import LabelMap, Mask
 
@@ -26,8 +26,7 @@ def label_maps(frames: Iterable[Any]) -> Iterator[LabelMap]:
     for index, frame in enumerate(frames):
         runs = _label_map(frame, index)
         if runs is not None and empty is None:
-            height, width = runs.shape
-            empty = LabelMap(runs.shape, np.full(height, width, np.uint16), np.zeros(height, int))
+            empty = binary_masks.empty(runs.shape)
         if empty is None:
             waiting += 1
             continue

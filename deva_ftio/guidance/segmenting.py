@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 import numpy as np
 from tqdm import tqdm
 
+from deva_ftio.core import binary_masks
 from deva_ftio.core.cuts import shots
 from deva_ftio.core.label_map import LabelMap, Shape
 from deva_ftio.core.pictures import Pictures
@@ -62,7 +63,7 @@ def segment_with_sam2(
 def _shot_by_shot(
     drawing: Drawing, all_shots: Iterable[range], segment: Callable[[range], Iterable[LabelMap]]
 ) -> Tracks:
-    empty = LabelMap.from_array(np.zeros(drawing.tracks.shape, np.uint8))
+    empty = binary_masks.empty(drawing.tracks.shape)
     maps: list[LabelMap] = []
     for shot in all_shots:
         is_drawn = any(frame in shot for frame in drawing.maps)

@@ -1,8 +1,6 @@
 """`source=none`: no proposals, so that the result holds only what the edits add."""
 
-import numpy as np
-
-from deva_ftio.core.label_map import LabelMap
+from deva_ftio.core import binary_masks
 from deva_ftio.core.settings import Settings
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.video import Video
@@ -18,5 +16,5 @@ class NoneSource(Source):
         return f"no proposals in {len(video.frames)} frames of {video.frames.shape}"
 
     def proposals(self, video: Video) -> Tracks:
-        empty = LabelMap.from_array(np.zeros(video.frames.shape, np.uint8))
+        empty = binary_masks.empty(video.frames.shape)
         return Tracks([empty] * len(video.frames), [0])
