@@ -1,9 +1,16 @@
 """The commands: the only code that knows Hydra, printing and exit codes."""
 
+import atexit
+import gc
 import sys
 from types import TracebackType
 
 INTERRUPTED = "Interrupted. The same command takes up the work again."
+
+# Imports make millions of objects that stay. Searching them for cycles, again and again and once
+# more at the exit, would take a third of a short run's time.
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)
 
 _usual_hook = sys.excepthook
 

@@ -64,7 +64,10 @@ def test_flow_carries_a_mask_to_where_the_object_is_and_not_halfway():
         mask[30:70, left : left + 30] = True
         pictures.append(np.where(mask[..., None], np.roll(coat, left, 1) // 2, ground))
     known = {frame: Segment.from_mask(masks[frame]) for frame in (0, 2)}
-    assert iou(interpolated(pictures.__getitem__, 1, known).segment.mask(), masks[1]) > 0.9
+    assert (
+        iou(interpolated(pictures.__getitem__, 1, known, is_rough=False).segment.mask(), masks[1])
+        > 0.9
+    )
 
 
 def test_only_small_objects_at_known_places_are_magnified():
@@ -75,9 +78,11 @@ def test_only_small_objects_at_known_places_are_magnified():
 
 
 def test_objects_far_apart_get_a_crop_each():
-    views = views_for({1: (10, 10, 70, 60), 2: (760, 400, 800, 440), 3: (20, 50, 50, 90)})
+    views = views_for({1: (10, 10, 150, 160), 2: (700, 330, 830, 460), 3: (20, 50, 50, 90)})
     assert sorted(views.values()) == [[1, 3], [2]]
     assert WHOLE not in views
+    first, second = (view.size[0] * view.size[1] for view in views)
+    assert second < 0.6 * first
 
 
 @given(st.lists(st.tuples(*(st.integers(0, top) for top in (850, 478, 400, 400))), max_size=30))

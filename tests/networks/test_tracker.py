@@ -124,6 +124,32 @@ def test_flow_alone_fills_in_frames():
     assert min(iou(filled[frame][1].mask(), masks[frame] == 1) for frame in range(6)) > 0.9
 
 
+def test_a_mask_that_stays_needs_no_flow(monkeypatch):
+    monkeypatch.setattr("deva_ftio.networks.sam2.interpolation.optical_flow", None)
+    pictures, masks = two_balls(6)
+    first, last = (Segment.from_mask(masks[0] == 1) for _ in range(2))
+    filled = tracker_of(pictures).fill({1: {0: first, 5: last}}, range(6))
+    assert [segments[1] for _, segments in filled] == [first] * 3 + [last] * 3
+
+
+def test_a_large_object_is_remembered_in_half_the_tokens_and_tracked_alike(monkeypatch):
+    from deva_ftio.networks.sam2 import memory_bank
+
+    sizes, attend = [], memory_bank.attend
+    monkeypatch.setattr(
+        memory_bank, "attend", lambda *all: sizes.append(all[1].shape[2]) or attend(*all)
+    )
+    monkeypatch.setattr("deva_ftio.networks.sam2.windows._MARGIN", 20)
+    tracker, results = tracker_of(two_balls(4)[0], image_size=320), []
+    for few_cells in (memory_bank._FEW_CELLS, 20 * 20):
+        monkeypatch.setattr(memory_bank, "_FEW_CELLS", few_cells)
+        *_, (_, segments) = tracker.propagate({1: [Prompt(0, box=BALL)]}, range(4))
+        results.append((segments[1], sizes[-1]))
+    (pooled, fewer), (exact, tokens) = results
+    assert fewer < tokens / 2
+    assert pooled.iou(exact) > 0.97
+
+
 def test_the_store_forgets_the_frames_used_longest_ago(monkeypatch):
     monkeypatch.setattr("deva_ftio.networks.sam2.store._CAPACITY", 2 * 16 * 128**2)
     tracker, encoded = tracker_of(two_balls(3)[0]), calls_of(monkeypatch, "encode")

@@ -125,6 +125,24 @@ def test_a_track_that_drifts_is_corrected_there_and_nowhere_else():
     assert asked == [range(37), range(13, 30)]
 
 
+@pytest.mark.parametrize(("score", "starts"), [(0.97, 1), (0.7, 2)])
+def test_subjects_start_on_one_frame_if_that_is_nearly_as_good(score, starts):
+    scene, prompted = Scene([WALKER, Thing("person", 130, 35, speed=1, colour=BLUE)]), set()
+
+    def sure_of_each_once(picture):
+        found = Scene.detect(scene, picture)
+        scores = [[1 if scene.detected[-1] == best else score] for best in (6, 18)]
+        return replace(found, probabilities=found.probabilities * np.float32(scores))
+
+    def refine(coarse, prompts, frames):
+        prompted.update(own[0].frame for own in prompts.values())
+        return scene.propagate(prompts, frames)
+
+    scene.detect, scene.refine = sure_of_each_once, refine
+    assert all(one.is_subject for one in infos(scene))
+    assert len(prompted) == starts
+
+
 def test_one_of_a_crowd_whom_the_tracker_loses_is_followed_by_the_detector():
     crowd = [Thing("person", 4 + 30 * place, 4, 12, 28, colour=BLUE) for place in range(5)]
     scene = Scene([*crowd, Thing("person", 90, 70, 12, 28)])

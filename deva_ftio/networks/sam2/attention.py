@@ -7,15 +7,15 @@ from torch.nn.functional import scaled_dot_product_attention
 _QUERIES_AT_ONCE = 256  # their weights stay in a CPU's cache
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, is_key: Tensor | None = None) -> Tensor:
-    """Each is (batch, heads, tokens, channels). `is_key` is False for keys that are padding."""
+def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Each is (batch, heads, tokens, channels). `bias` is added to each key's scores."""
     if _is_fused_better(queries, values):
-        return scaled_dot_product_attention(queries, keys, values, is_key)
+        return scaled_dot_product_attention(queries, keys, values, bias)
     keys, values, attended = keys.contiguous().mT, values.contiguous(), []
     for some in (queries * queries.shape[-1] ** -0.5).split(_QUERIES_AT_ONCE, -2):
         scores = some @ keys
-        if is_key is not None:
-            scores.masked_fill_(~is_key, -torch.inf)
+        if bias is not None:
+            scores += bias
         attended.append(scores.softmax(-1) @ values)
     return torch.cat(attended, -2)
 

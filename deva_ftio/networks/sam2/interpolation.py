@@ -23,12 +23,15 @@ class Interpolation(NamedTuple):
 
 
 def interpolated(
-    picture: Callable[[int], Picture], frame: int, known: Mapping[int, Segment]
+    picture: Callable[[int], Picture], frame: int, known: Mapping[int, Segment], *, is_rough: bool
 ) -> Interpolation:
     """An object's mask on `frame`, from its masks on one or two `known` frames near it.
 
     At each pixel, a known frame counts for more the nearer it is and the better it matches there.
+    A rough flow has half the resolution, for a quarter of the cost.
     """
+    if frame in known:
+        return Interpolation(known[frame], 1.0)
     closeness = {key: 1 / abs(key - frame) for key in known}
     nearest = known[max(closeness, key=closeness.__getitem__)]
     boxes = [segment.box for segment in known.values() if segment.box]
@@ -37,7 +40,10 @@ def interpolated(
     crop = whole_pixels(grown(union(boxes), _MARGIN, _MARGIN_SHARE), nearest.shape)
     shape = shrunk_shape(shape_of(crop), _FLOW_SIDE)
     greys = {index: to_grey(picture(index)[slices_of(crop)], shape) for index in (frame, *known)}
-    carried = [_carried(known[key].logits(crop, shape), greys[key], greys[frame]) for key in known]
+    carried = [
+        _carried(known[key].logits(crop, shape), greys[key], greys[frame], is_rough)
+        for key in known
+    ]
     logits, errors = zip(*carried, strict=True)
     weights = [
         near / (error + _NOISE) ** 2 for near, error in zip(closeness.values(), errors, strict=True)
@@ -52,9 +58,12 @@ def interpolated(
     return Interpolation(segment, int(masks.all(0).sum()) / max(int(masks.any(0).sum()), 1))
 
 
-def _carried(logits: Logits, source: Grey, target: Grey) -> tuple[np.ndarray, np.ndarray]:
+def _carried(
+    logits: Logits, source: Grey, target: Grey, is_rough: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """`logits` moved from `source` to `target`, and how far the pictures then differ."""
-    places = cell_centres(target.shape, target.shape) + optical_flow(target, source, finest_level=0)
+    flow = optical_flow(target, source, finest_level=int(is_rough))
+    places = cell_centres(target.shape, target.shape) + flow
     moved_logits, moved_source = (
         cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         for image in (logits, source)

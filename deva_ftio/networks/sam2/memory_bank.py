@@ -2,19 +2,23 @@
 
 from collections import deque
 from collections.abc import Sequence
+from math import log
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 from torch.nn.utils.rnn import pad_sequence
 from transformers.models.sam2_video.modeling_sam2_video import get_1d_sine_pe
 
 from deva_ftio.networks.sam2.attention import attend
 from deva_ftio.networks.sam2.bounds import PixelBounds
 from deva_ftio.networks.sam2.encoder import as_cells, as_maps
-from deva_ftio.networks.sam2.model import Features, Model, cut
+from deva_ftio.networks.sam2.model import CELL, Features, Model, cut
 
 _RECENT_POINTERS = 15
+_FEW_CELLS = 256  # a CPU remembers a larger window in less detail
+_FINE_SHARE = 0.2
 _POSITION_WEIGHT = 0.1  # SAM 2's, for the current frame's position encoding
 
 
@@ -24,6 +28,7 @@ class Tokens(NamedTuple):
     values: Tensor
     keys: Tensor  # the values plus their position encodings
     rotary: Tensor
+    bias: Tensor  # the logarithm of the number of cells that the token stands for
 
 
 class Entry(NamedTuple):
@@ -60,14 +65,14 @@ class MemoryBank:
         pointers = torch.stack([*(entry.pointer for entry in self.prompted), *self._pointers])
         ages = model.tensor([count + 1] * len(self.prompted) + list(range(count, 0, -1)))
         times = model.layers.temporal_positional_encoding_projection_layer(
-            get_1d_sine_pe(ages / _RECENT_POINTERS, pointers.shape[1])
+            get_1d_sine_pe(ages / _RECENT_POINTERS, pointers.shape[1]).to(model.dtype)
         )
         pieces = pointers.unflatten(1, (-1, like.values.shape[1]))
         values, keys = (
             one.flatten(0, 1).to(model.dtype) for one in (pieces, pieces + times[:, None])
         )
         unrotated = model.tensor([1, 0]).expand(len(values), *like.rotary.shape[1:])
-        return Tokens(values, keys, unrotated)
+        return Tokens(values, keys, unrotated, values.new_zeros(len(values)))
 
 
 def memorise(
@@ -75,19 +80,43 @@ def memorise(
 ) -> list[Tokens]:
     """The memory encoder. `masks` go from 0 to 1, and cover the windows at the input's size."""
     config, encoder = model.layers.config, model.layers.memory_encoder
-    masks = masks * config.sigmoid_scale_for_mem_enc + config.sigmoid_bias_for_mem_enc
+    scaled = masks * config.sigmoid_scale_for_mem_enc + config.sigmoid_bias_for_mem_enc
     maps = encoder.feature_projection(as_maps(cut(features.embedding, windows)))
-    maps = maps + encoder.mask_downsampler(as_maps(masks[..., None].to(model.dtype)))
+    maps = maps + encoder.mask_downsampler(as_maps(scaled[..., None].to(model.dtype)))
     values = as_cells(encoder.projection(encoder.memory_fuser(maps)))
     keys = values + cut(features.positions.memory, windows)
-    parts = (one.flatten(1, 2) for one in (values, keys, cut(features.positions.rotary, windows)))
-    return [Tokens(*row) for row in zip(*parts, strict=True)]
+    rotary, bias = cut(features.positions.rotary, windows), values.new_zeros(values.shape[:3])
+    grids = map(Tokens, values, keys, rotary, bias)
+    if model.device.type == "cpu" and bias[0].numel() > _FEW_CELLS:
+        return list(map(_pooled_off_the_outline, grids, masks))
+    return [Tokens(*(part.flatten(0, 1) for part in grid)) for grid in grids]
+
+
+def _pooled_off_the_outline(grid: Tokens, mask: Tensor) -> Tokens:
+    """One token for each block of 2×2 cells, but for the blocks where `mask` varies most.
+
+    Pooling is from Xiong et al., Efficient Track Anything (2024), who pool all blocks.
+    """
+    shares = avg_pool2d(mask[None], 2 * CELL).flatten()
+    order = (shares - 0.5).abs().argsort(stable=True)
+    fine, coarse = order.tensor_split([int(len(order) * _FINE_SHARE)])
+    blocks = Tokens(*map(_blocks, grid))
+    kept = (part[fine].flatten(0, 1) for part in blocks)
+    pooled = Tokens(*(part[coarse].mean(1) for part in blocks))
+    pooled = pooled._replace(bias=pooled.bias + log(4))
+    return Tokens(*map(torch.cat, zip(kept, pooled, strict=True)))
+
+
+def _blocks(cells: Tensor) -> Tensor:
+    """(rows, columns, ...) as (blocks, 4, ...)."""
+    tiles = cells.unflatten(1, (-1, 2)).unflatten(0, (-1, 2)).transpose(1, 2)
+    return tiles.flatten(2, 3).flatten(0, 1)
 
 
 def absence(model: Model, tokens: Tokens) -> Entry:
     """The entry for a frame that does not show the object."""
     hidden = model.layers.occlusion_spatial_embedding_parameter.to(model.dtype)
-    marked = Tokens(tokens.values + hidden, tokens.keys + hidden, tokens.rotary)
+    marked = tokens._replace(values=tokens.values + hidden, keys=tokens.keys + hidden)
     return Entry(marked, model.layers.no_object_pointer[0])
 
 
@@ -95,7 +124,7 @@ def recall(
     model: Model, features: Features, windows: Sequence[PixelBounds], banks: Sequence[MemoryBank]
 ) -> Tensor:
     """Memory attention: each window's embedding, conditioned on that object's memory."""
-    memory, is_key = _stacked([bank.tokens(model) for bank in banks])
+    memory = _stacked([bank.tokens(model) for bank in banks])
     positions, attention = features.positions, model.layers.memory_attention
     grid = cut(features.embedding, windows) + _POSITION_WEIGHT * cut(positions.image, windows)
     cells, rotary = (
@@ -108,19 +137,17 @@ def recall(
         queries = _rotated(cross.q_proj(layer.layer_norm2(cells)), rotary)
         keys = _rotated(cross.k_proj(memory.keys), memory.rotary)
         # The weights sum to 1, so the values can be projected afterwards, and stay 64 wide here.
-        cells = cells + cross.o_proj(cross.v_proj(attend(queries, keys, memory.values, is_key)))
+        read = attend(queries, keys, memory.values, memory.bias[:, None])
+        cells = cells + cross.o_proj(cross.v_proj(read))
         cells = cells + layer.linear2(layer.activation(layer.linear1(layer.layer_norm3(cells))))
     recalled: Tensor = attention.layer_norm(cells)
     return recalled.view(grid.shape)
 
 
-def _stacked(memories: list[Tokens]) -> tuple[Tokens, Tensor | None]:
-    """A batch with one head, and which of its tokens are not padding."""
-    stacks = (pad_sequence(list(parts), True)[:, None] for parts in zip(*memories, strict=True))
-    if len(memories) == 1:
-        return Tokens(*stacks), None
-    is_key = [one.values.new_ones(len(one.values), dtype=torch.bool) for one in memories]
-    return Tokens(*stacks), pad_sequence(is_key, True)[:, None, None]
+def _stacked(memories: list[Tokens]) -> Tokens:
+    """A batch with one head. No attention goes to the padding."""
+    columns = zip(zip(*memories, strict=True), (0, 0, 0, -torch.inf), strict=True)
+    return Tokens(*(pad_sequence(list(parts), True, fill)[:, None] for parts, fill in columns))
 
 
 def _attend_to_itself(layer: Any, cells: Tensor, rotary: Tensor) -> Tensor:

@@ -74,7 +74,8 @@ class Model:
         # The prompt encoder stays in float32, since bfloat16 would move the points.
         attention = layers.memory_attention
         halved = layers.vision_encoder, layers.memory_encoder, layers.mask_decoder
-        for part in (*halved, attention.layers, attention.layer_norm):
+        ages = layers.temporal_positional_encoding_projection_layer
+        for part in (*halved, attention.layers, attention.layer_norm, ages):
             part.to(dtype, memory_format=torch.channels_last)
         self._positions = lru_cache(maxsize=16)(self._positions_of)
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from deva_ftio.core import binary_masks
 from deva_ftio.core.label_map import LabelMap
 from deva_ftio.core.pictures import Pictures
+from deva_ftio.core.threads import map_ahead
 from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.sam2.bounds import joint_box
 from deva_ftio.networks.sam2.decoding import answer_to
@@ -27,6 +28,7 @@ FrameSegments = tuple[int, dict[int, Segment]]  # a frame, and its masks by labe
 SparseTracks = Mapping[int, Mapping[int, Segment]]  # by label, then by frame
 
 _CPU_SIZE, _CPU_STRIDE = 512, 2
+_STILL_IOU = 0.9
 _MIN_AGREEMENT = 0.65  # below it, flow loses several points of J&F, so the network runs instead
 
 
@@ -96,12 +98,17 @@ class Tracker:
     def fill(self, coarse: SparseTracks, frames: range) -> Iterator[FrameSegments]:
         """Masks on all of `frames` from those on some, by optical flow alone."""
         known = {label: sorted(own) for label, own in coarse.items() if own}
-        for frame in frames:
+
+        def filled(frame: int) -> FrameSegments:
             ends = {
                 label: {key: coarse[label][key] for key in _around(keys, frame)}
                 for label, keys in known.items()
             }
-            yield frame, {label: self._between(frame, one).segment for label, one in ends.items()}
+            moving = {label: _unless_still(frame, one) for label, one in ends.items()}
+            carried = self._between(frame, moving, is_rough=True)
+            return frame, {label: one.segment for label, one in carried.items()}
+
+        return map_ahead(filled, frames)
 
     def track_together(self, prompts: Prompts, frames: range) -> Iterator[FrameSegments]:
         """As `track`, but each frame comes once, when all of its masks are done."""
@@ -156,26 +163,36 @@ class Tracker:
         self, propagation: Propagation, frame: int, ends: SparseTracks
     ) -> dict[int, Segment]:
         """The masks between two key frames, which are each object's `ends`."""
-        carried = {label: self._between(frame, known) for label, known in ends.items()}
+        carried = self._between(frame, ends, is_rough=False)
         doubtful = {
             label: joint_box(end.box for end in ends[label].values())
             for label, one in carried.items()
-            if one.agreement < _MIN_AGREEMENT
+            if one.agreement < _MIN_AGREEMENT ** (self.stride - 1)  # flow drifts with each frame
         }
         with self._running():
             tracked = propagation.look_back(frame, doubtful)
         return {label: one.segment for label, one in carried.items()} | tracked
 
-    def _between(self, frame: int, known: Mapping[int, Segment]) -> Interpolation:
-        if frame in known:
-            return Interpolation(known[frame], 1.0)
-        with self._lock:
-            return interpolated(self._store.picture, frame, known)
+    def _between(
+        self, frame: int, ends: SparseTracks, *, is_rough: bool
+    ) -> dict[int, Interpolation]:
+        picture = self._store.picture
+        return {
+            label: interpolated(picture, frame, known, is_rough=is_rough)
+            for label, known in ends.items()
+        }
 
     @contextmanager
     def _running(self) -> Iterator[None]:
         with self._lock, self._store.model.running():
             yield
+
+
+def _unless_still(frame: int, ends: Mapping[int, Segment]) -> Mapping[int, Segment]:
+    """Masks that hardly differ need no flow: the nearer one stands for `frame`."""
+    if len(ends) == 2 and Segment.iou(*ends.values()) >= _STILL_IOU:
+        return {frame: ends[min(ends, key=lambda key: abs(key - frame))]}
+    return ends
 
 
 def _has_mask_on(prompts: Sequence[Prompt], frame: int) -> bool:

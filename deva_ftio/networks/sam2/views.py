@@ -27,7 +27,7 @@ _MIN_ZOOM = 1.2  # times the scale of the whole frame's view
 _SMALLEST_CROP = 0.3  # of the frame's mean side; closer, SAM 2 would see only blur
 _SMALLEST_CROP_PIXELS = 192  # but a large frame has detail down to this
 _SHARED_ZOOM = 0.6  # objects share a crop if each keeps this much of the zoom it would have alone
-_MAX_VIEWS = 2
+_SIDE_SHARES = (1, 2 / 3)  # for each view of a frame; the second has the smaller objects
 _SIDE_STEP, _SMALLEST_SIDE = 64, 256  # few sizes, since a CPU compiles its kernels for each
 
 
@@ -57,8 +57,10 @@ def views_of(whole: View, boxes: Mapping[int, Bounds | None], side: int) -> dict
         for label, box in boxes.items()
     }
     views: dict[View, list[int]] = {}
-    for group in _groups(needs, partial(_zoom, whole, side)):
-        view = _view_of(whole, group.needed, _zoom(whole, side, group.needed))
+    for group, share in zip(
+        _groups(needs, partial(_zoom, whole, side)), _SIDE_SHARES, strict=False
+    ):
+        view = _view_of(whole, group.needed, _zoom(whole, round(share * side), group.needed))
         views.setdefault(view, []).extend(group.labels)
     return views
 
@@ -67,7 +69,7 @@ def _groups(needs: Mapping[int, Bounds], zoom: Callable[[Bounds], float]) -> lis
     groups: list[_Group] = []
     for label, needed in sorted(needs.items(), key=lambda item: -area_of(item[1])):
         zooms = [zoom(union([group.needed, needed])) for group in groups]
-        if len(groups) < _MAX_VIEWS and max(zooms, default=0) < _SHARED_ZOOM * zoom(needed):
+        if len(groups) < len(_SIDE_SHARES) and max(zooms, default=0) < _SHARED_ZOOM * zoom(needed):
             groups.append(_Group(needed, [label]))
         else:
             group = groups[zooms.index(max(zooms))]

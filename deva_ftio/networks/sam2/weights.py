@@ -6,7 +6,7 @@ from deva_ftio.networks.hardware import Hardware
 from deva_ftio.networks.hub import Weights
 from deva_ftio.networks.sam2.settings import NetworkSettings
 
-_REVISION = 4  # raise it when the same weights and settings give other masks
+_REVISION = 5  # raise it when the same weights and settings give other masks
 
 
 def weights_of(settings: NetworkSettings) -> Weights:

@@ -9,7 +9,7 @@ from deva_ftio.core.label_map import LabelMap
 from deva_ftio.networks.sam2.prompts import Prompts
 from deva_ftio.networks.sam2.segments import Segment, paint, smallest_first
 from deva_ftio.sources.sam2.key_frames import KeyFrame
-from deva_ftio.sources.sam2.prompting import corrections, first_prompt
+from deva_ftio.sources.sam2.prompting import corrections, first_prompts
 from deva_ftio.sources.sam2.reduction import Candidate
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _tracked_closely(
                 tracked[frame][label] = segment if is_seen else Segment.absent(segment.shape)
             yield len(segments)
 
-    first = {label: [first_prompt(tracker, one, keys)] for label, one in subjects.items()}
+    first = {label: [one] for label, one in first_prompts(tracker, subjects, keys).items()}
     for count in track(first, frames):
         advance(count / len(frames) / len(subjects))
     for label, one in subjects.items():

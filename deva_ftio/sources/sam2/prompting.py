@@ -1,8 +1,9 @@
 """The prompts from which a subject is tracked closely."""
 
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from deva_ftio.networks.detector.detections import Floats
@@ -16,27 +17,44 @@ if TYPE_CHECKING:
     from deva_ftio.networks.sam2.tracker import Tracker
 
 _LEAST_MERIT = 0.4
+_NEARLY_BEST = 0.9
 _AGREES, _DRIFTED = 0.7, 0.6  # IoUs with the rough mask
 _BETTER_FIT = 0.1
 _CORRECTION_SPACING = 12  # frames
 
 
-def first_prompt(tracker: "Tracker", candidate: Candidate, keys: Sequence[KeyFrame]) -> Prompt:
-    """The detection that agrees best with the rough track.
+def first_prompts(
+    tracker: "Tracker", subjects: Mapping[int, Candidate], keys: Sequence[KeyFrame]
+) -> dict[int, Prompt]:
+    """For each, a detection that agrees well with its rough track.
 
     More boxes would do harm: SAM misreads one now and then, and then follows the mistake.
     """
-    boxes, merits = _sightings(candidate, keys)
-    if not merits:
-        return candidate.tracklet.start
-    rough = {frame: candidate.observations[frame].segment for frame in merits}
-    # A closer view shows more of the object.
-    frame = max(merits, key=lambda one: merits[one] * rough[one].area ** 0.25)
-    prompt = Prompt(frame, box=tuple(boxes[frame].tolist()))
-    # A box alone gives the finer outline, but a rider's may give the mount as well.
-    if tracker.segment(prompt).iou(rough[frame]) >= _AGREES:
-        return prompt
-    return Prompt(frame, box=prompt.box, segment=rough[frame])
+    sightings = {label: _sightings(one, keys) for label, one in subjects.items()}
+    starts = {label: _good_starts(subjects[label], sightings[label][1]) for label in subjects}
+    # Between two starts one object goes forwards and one backwards, and frames are encoded twice.
+    shared = sum(map(Counter, starts.values()), Counter[int]())
+    prompts = {label: one.tracklet.start for label, one in subjects.items()}
+    for label, (boxes, _) in sightings.items():
+        if starts[label]:
+            frame = max(starts[label], key=shared.__getitem__)
+            rough = subjects[label].observations[frame].segment
+            prompts[label] = _prompt(tracker, frame, boxes[frame], rough)
+    return prompts
+
+
+def _good_starts(candidate: Candidate, merits: Mapping[int, float]) -> dict[int, float]:
+    """The frames that are nearly the best, with how nearly. A closer view shows more of it."""
+    values = {t: merits[t] * candidate.observations[t].segment.area ** 0.25 for t in merits}
+    best = max(values.values(), default=0)
+    return {frame: one / best for frame, one in values.items() if one >= _NEARLY_BEST * best}
+
+
+def _prompt(tracker: "Tracker", frame: int, box: Floats, rough: Segment) -> Prompt:
+    """A box alone gives the finer outline, but a rider's may give the mount as well."""
+    prompt = Prompt(frame, box=tuple(box.tolist()))
+    is_enough = tracker.segment(prompt).iou(rough) >= _AGREES
+    return prompt if is_enough else replace(prompt, segment=rough)
 
 
 def corrections(
