@@ -89,6 +89,15 @@ def test_the_window_follows_the_object_and_widens_when_it_jumps_or_hides(monkeyp
     assert decoded[1][1] == [(0, 0, 8, 8)]
 
 
+def test_an_object_that_stays_near_is_awaited_where_it_was_last_seen(monkeypatch):
+    pictures, masks = small_ball([(100, 100), None, None, (110, 100)])
+    tracker, decoded = tracker_of(pictures, image_size=256), calls_of(monkeypatch, "decode")
+    prompts = {1: [Prompt(0, mask=masks[0])]}
+    found = [one[1] for _, one in tracker.propagate(prompts, range(4), stays_near=True)]
+    assert [one.is_empty for one in found] == [False, True, True, False]
+    assert all(window != (0, 0, 16, 16) for _, (window,), *_ in decoded)
+
+
 def test_the_network_takes_over_where_flow_cannot_follow():
     pictures, masks = small_ball([(60, 60), (300, 300), (560, 60)])
     tracked = dict(tracker_of(pictures, image_size=256).track({1: [Prompt(0, mask=masks[0])]}))

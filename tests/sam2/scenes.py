@@ -74,7 +74,7 @@ class Scene:
     def segment(self, prompt):
         return self.segment_of(self._meant(prompt), prompt.frame)
 
-    def propagate(self, prompts, frames):
+    def propagate(self, prompts, frames, stays_near=False):
         things = {label: self._meant(own[0]) for label, own in prompts.items()}
         for frame in frames if things else ():
             yield frame, {label: self.segment_of(one, frame) for label, one in things.items()}

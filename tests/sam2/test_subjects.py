@@ -147,7 +147,7 @@ def test_one_of_a_crowd_whom_the_tracker_loses_is_followed_by_the_detector():
     crowd = [Thing("person", 4 + 30 * place, 4, 12, 28, colour=BLUE) for place in range(5)]
     scene = Scene([*crowd, Thing("person", 90, 70, 12, 28)])
 
-    def losing_the_last(prompts, frames):
+    def losing_the_last(prompts, frames, stays_near):
         for frame, segments in Scene.propagate(scene, prompts, frames):
             is_lost = frame != frames[0] and segments[1].box[1] == 70
             yield frame, {1: scene.segment_of(Thing(None, 170, 60), frame)} if is_lost else segments

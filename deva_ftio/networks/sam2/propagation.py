@@ -30,13 +30,21 @@ _PROMPTED_FRAMES = 2  # the nearest ones are in an object's memory
 class _Track:
     memory: MemoryBank
     last: Segment
+    box: Bounds | None  # where to look next; None is the whole frame
 
 
 class Propagation:
     """An object starts on the first of its prompted frames that `step` is given."""
 
-    def __init__(self, store: FeatureStore, prompts: Prompts, settings: TrackerSettings) -> None:
-        self._store, self._settings = store, settings
+    def __init__(
+        self,
+        store: FeatureStore,
+        prompts: Prompts,
+        settings: TrackerSettings,
+        *,
+        stays_near: bool = False,
+    ) -> None:
+        self._store, self._settings, self._stays_near = store, settings, stays_near
         self._prompts = {
             label: {prompt.frame: self._with_box(prompt) for prompt in own}
             for label, own in prompts.items()
@@ -49,7 +57,7 @@ class Propagation:
         """The masks on the next frame. `guides` tell roughly where some of the objects are."""
         prompted = {label: own[frame] for label, own in self._prompts.items() if frame in own}
         boxes = {
-            label: joint_box([track.last.box, guides.get(label)])
+            label: joint_box([track.box, guides.get(label)])
             for label, track in self._tracks.items()
             if label not in prompted and any(self._shown(label, frame))
         }
@@ -58,7 +66,8 @@ class Propagation:
             for label in prompted.keys() & labels:
                 # A prompt may correct a mistake, so the frames before it are forgotten.
                 segment = self._answer(prompted[label], view).segment
-                self._tracks[label] = _Track(MemoryBank(self._settings.recent_frames), segment)
+                memory = MemoryBank(self._settings.recent_frames)
+                self._tracks[label] = _Track(memory, segment, segment.box)
             followed = {label: boxes[label] for label in labels if label not in prompted}
             for found_in, found in self._find(view, followed):
                 self._remember(found_in, found)
@@ -141,13 +150,18 @@ class Propagation:
         return {
             label: answer
             for label, window, answer in zip(boxes, windows, answers, strict=True)
-            if not is_cut_off(answer.segment.box or bounds_of(shape), view, window, shape)
+            if (self._stays_near and answer.segment.is_empty)
+            or not is_cut_off(answer.segment.box or bounds_of(shape), view, window, shape)
         }
 
     def _remember(self, view: View, found: Mapping[int, Answer]) -> None:
         answers = list(found.values())
-        boxes = [answer.segment.box for answer in answers]
+        boxes = [one.segment.box or self._last_place(label) for label, one in found.items()]
         entries = as_entries(self._store, view, answers, boxes, is_prompted=False) if found else []
-        for (label, answer), entry in zip(found.items(), entries, strict=True):
-            self._tracks[label].last = answer.segment
-            self._tracks[label].memory.append(entry)
+        for label, answer, box, entry in zip(found, answers, boxes, entries, strict=True):
+            track = self._tracks[label]
+            track.last, track.box = answer.segment, box
+            track.memory.append(entry)
+
+    def _last_place(self, label: int) -> Bounds | None:
+        return self._tracks[label].box if self._stays_near else None

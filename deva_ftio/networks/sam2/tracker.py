@@ -65,12 +65,16 @@ class Tracker:
         with self._running():
             return answer_to(self._store, self._store.whole(prompt.frame), prompt).segment
 
-    def propagate(self, prompts: Prompts, frames: Iterable[int]) -> Iterator[FrameSegments]:
+    def propagate(
+        self, prompts: Prompts, frames: Iterable[int], *, stays_near: bool = False
+    ) -> Iterator[FrameSegments]:
         """Track through exactly these frames, in their order, without zoom or flow.
 
-        An object starts on the first of its prompted frames that is reached.
+        An object starts on the first of its prompted frames that is reached. With `stays_near`, one
+        that is lost is looked for where it was last seen, and not in the whole frame.
         """
-        propagation = Propagation(self._store, prompts, replace(self._settings, zoom=False))
+        settings = replace(self._settings, zoom=False)
+        propagation = Propagation(self._store, prompts, settings, stays_near=stays_near)
         for frame in frames:
             with self._running():
                 segments = propagation.step(frame, {})

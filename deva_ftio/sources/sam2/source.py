@@ -23,7 +23,7 @@ from deva_ftio.sources.sam2.progress import Progress
 from deva_ftio.sources.sam2.settings import Sam2Settings, fine_crop_size
 from deva_ftio.sources.sam2.stretches import ObjectFinder, Stretch, stretches_of
 
-_REVISION = 4  # raise it when the same networks and settings give other proposals
+_REVISION = 5  # raise it when the same networks and settings give other proposals
 
 
 class Sam2Source(Source):

@@ -101,7 +101,9 @@ class Survey:
 
     def _propagate(self, tracklet: Tracklet, frames: list[int], needs_detections: bool) -> None:
         misses, was_absent = 0, False
-        for frame, segments in self._tracker.propagate({1: [tracklet.start]}, frames):
+        # In the whole frame, a lost bystander is seldom found, and often one of its lookalikes.
+        steps = self._tracker.propagate({1: [tracklet.start]}, frames, stays_near=needs_detections)
+        for frame, segments in steps:
             key = self._keys[frame]
             seen = observe(segments[1], key)
             if seen and was_absent and not _looks_like(seen, tracklet):
