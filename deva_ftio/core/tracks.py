@@ -146,7 +146,8 @@ class Tracks:
         """By label, the number of frames that hold the object."""
         counts = np.zeros(self.count + 1, np.int64)
         for runs in self.maps:
-            counts[runs.regions.labels] += 1
+            counts[runs.labels.astype(np.intp)] += 1  # once, however many runs have the label
+        counts[0] = 0
         return counts
 
     @cached_property
@@ -154,7 +155,8 @@ class Tracks:
         """By label, the object's pixels in all frames."""
         pixels = np.zeros(self.count + 1, np.int64)
         for runs in self.maps:
-            pixels[runs.regions.labels] += runs.regions.areas
+            np.add.at(pixels, runs.labels.astype(np.intp), runs.lengths.astype(np.int64))
+        pixels[0] = 0
         return pixels
 
     def with_maps(self, maps: Iterable[LabelMap]) -> "Tracks":

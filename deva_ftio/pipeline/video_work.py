@@ -18,6 +18,7 @@ from deva_ftio.pipeline.editing import edited_outcome
 from deva_ftio.pipeline.proposals import Proposals
 from deva_ftio.pipeline.segmentation import automatic_outcome, classified, cuts_of, outcome_of
 from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.scoring.frame_measures import Memo
 from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import Scores
 from deva_ftio.stages.methods import Method
@@ -142,7 +143,10 @@ class VideoWork:
         video, tracks = self.video, self.tracks
         if method != self.settings.method:
             tracks = self.compared[method].tracks.resized(video.frames.input_shape)
-        key = video.name, tracks.digest, self.digests["truth"]
-        return self.cache.fetch(
-            "scored", key, Scores, lambda: score_video(tracks, truth, name=video.name)
-        )
+        truth_key = self.digests["truth"], video.frames.input_shape
+
+        def make() -> Scores:
+            with self.cache.growing("measured", truth_key, Memo) as memo:
+                return score_video(tracks, truth, name=video.name, memo=memo)
+
+        return self.cache.fetch("scored", (video.name, tracks.digest, truth_key), Scores, make)

@@ -11,7 +11,8 @@ from deva_ftio.core.label_map import LabelMap, Labels, Mask
 from deva_ftio.core.limits import MAX_OBJECTS
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.core.truth import Task, Truth
-from deva_ftio.scoring.measures import Layer, Measure, Values, foreground_iou, measure
+from deva_ftio.scoring.frame_measures import Memo, Values
+from deva_ftio.scoring.measures import Layer, Measure, foreground_iou, measure
 from deva_ftio.scoring.results import ObjectScore, Scores, Statistics
 
 DAVIS_PROPOSALS = 20
@@ -20,11 +21,18 @@ _WHITE = (0xFF, 0xFFFF, 0xFFFFFF)  # in grey, 16-bit and RGB masks
 
 
 def score_video(
-    result: Tracks, truth: Truth, task: Task = "unsupervised", name: str = "video"
+    result: Tracks,
+    truth: Truth,
+    task: Task = "unsupervised",
+    name: str = "video",
+    memo: Memo | None = None,
 ) -> Scores:
-    """Score the labels of `result`, which has every frame of the video."""
+    """Score the labels of `result`, which has every frame of the video.
+
+    Calls with the same `truth` and `task` may share a `memo`.
+    """
     maps = (result.maps[index] for index in scored_frames(truth, task))
-    return score_source_ids(Tracks(maps, np.arange(result.count + 1)), truth, task, name)
+    return score_source_ids(Tracks(maps, np.arange(result.count + 1)), truth, task, name, memo=memo)
 
 
 def scored_frames(truth: Truth, task: Task) -> tuple[int, ...]:
@@ -41,6 +49,7 @@ def score_source_ids(
     task: Task,
     name: str = "video",
     overlapped: Mapping[int, Tracks] | None = None,
+    memo: Memo | None = None,
 ) -> Scores:
     """Score the source's ids in `result`, which has just the `scored_frames`.
 
@@ -60,6 +69,7 @@ def score_source_ids(
         _layers(result, labels, overlapped or {}, proposal_ids),
         _layers(truth.tracks, truth.objects, truth.overlapped, object_ids),
         size,
+        memo,
     )
     counted = _annotated(truth)
     partners = np.zeros(size[1], np.int64)  # by object, its proposal

@@ -5,7 +5,6 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from deva_ftio.core.label_map import LabelMap, Labels, Mask, Shape
 from deva_ftio.core.threads import map_ahead
@@ -16,9 +15,8 @@ from deva_ftio.scoring.boundaries import (
     roughly_near,
     tolerance,
 )
+from deva_ftio.scoring.frame_measures import FrameMeasure, Memo, Values, remembered
 from deva_ftio.scoring.segments import Runs, superimpose
-
-Values = NDArray[np.float64]
 
 
 class Layer(NamedTuple):
@@ -32,14 +30,6 @@ class Layer(NamedTuple):
         return Runs(runs.starts(), self.numbers.take(runs.labels))
 
 
-class _FrameMeasure(NamedTuple):
-    has_proposal: Mask
-    has_object: Mask
-    proposals: Labels  # with `objects`, the pairs that meet
-    objects: Labels
-    values: Values
-
-
 class Measure:
     """J or F of all pairs in all frames.
 
@@ -47,7 +37,7 @@ class Measure:
     meet are stored. Memory then follows the masks, and not frames × proposals × objects.
     """
 
-    def __init__(self, frames: Sequence[_FrameMeasure]) -> None:
+    def __init__(self, frames: Sequence[FrameMeasure]) -> None:
         self._frames = frames
         self.has_proposal = np.array([frame.has_proposal for frame in frames])
         self.has_object = np.array([frame.has_object for frame in frames])
@@ -70,17 +60,28 @@ class Measure:
 
 
 def measure(
-    proposals: Sequence[Layer], objects: Sequence[Layer], size: tuple[int, int]
+    proposals: Sequence[Layer],
+    objects: Sequence[Layer],
+    size: tuple[int, int],
+    memo: Memo | None = None,
 ) -> tuple[Measure, Measure]:
-    """J and F, for the numbers of proposals and objects below `size`. Number 0 means nothing."""
+    """J and F, for the numbers of proposals and objects below `size`. Number 0 means nothing.
+
+    Results that are measured against one truth can share a `memo` of their frames.
+    """
     shape = objects[0].maps[0].shape
 
-    def measure_frame(frame: int) -> tuple[_FrameMeasure, _FrameMeasure]:
+    def measure_frame(frame: int) -> list[FrameMeasure]:
         ours, theirs = ([layer.runs(frame) for layer in side] for side in (proposals, objects))
-        return (
-            _region_similarity(ours, theirs, shape, size),
-            _boundary_accuracy(ours, theirs, shape, size),
-        )
+
+        def measured() -> list[FrameMeasure]:
+            return [
+                one(ours, theirs, shape, size) for one in (_region_similarity, _boundary_accuracy)
+            ]
+
+        if memo is None or len(ours) > 1:
+            return measured()
+        return remembered(memo, frame, ours[0], size, measured)
 
     regions, boundaries = zip(*map_ahead(measure_frame, range(len(objects[0].maps))), strict=True)
     return Measure(regions), Measure(boundaries)
@@ -104,7 +105,7 @@ def foreground_iou(
 
 def _region_similarity(
     ours: list[Runs], theirs: list[Runs], shape: Shape, size: tuple[int, int]
-) -> _FrameMeasure:
+) -> FrameMeasure:
     """J: intersection over union."""
     shared = np.zeros(size[0] * size[1])
     for one, other in product(ours, theirs):
@@ -116,12 +117,12 @@ def _region_similarity(
     proposals, objects = _meeting(table)
     common = table[proposals, objects]
     values = common / (our_areas[proposals] + their_areas[objects] - common)
-    return _FrameMeasure(our_areas > 0, their_areas > 0, proposals, objects, values)
+    return FrameMeasure(our_areas > 0, their_areas > 0, proposals, objects, values)
 
 
 def _boundary_accuracy(
     our_runs: list[Runs], their_runs: list[Runs], shape: Shape, size: tuple[int, int]
-) -> _FrameMeasure:
+) -> FrameMeasure:
     """F: the harmonic mean of the boundaries' precision and recall."""
     ours, theirs = _boundary(our_runs, shape), _boundary(their_runs, shape)
     our_lengths = np.bincount(ours.labels, minlength=size[0])
@@ -134,7 +135,7 @@ def _boundary_accuracy(
     precision = precise[proposals, objects] / our_lengths[proposals]
     recall = recalled[objects, proposals] / their_lengths[objects]
     values = 2 * precision * recall / (precision + recall)
-    return _FrameMeasure(our_lengths > 0, their_lengths > 0, proposals, objects, values)
+    return FrameMeasure(our_lengths > 0, their_lengths > 0, proposals, objects, values)
 
 
 def _boundary(layers: list[Runs], shape: Shape) -> Boundary:

@@ -6,9 +6,12 @@ import pytest
 
 import deva_ftio
 from deva_ftio import FtioError, Tracks
+from deva_ftio.core.truth import Truth
 from deva_ftio.io.datasets.settings import Davis17Val, OwnVideos
 from deva_ftio.pipeline.scoring import ScoreSettings, score_results
+from deva_ftio.scoring import measures
 from deva_ftio.scoring.bootstrap import paired_difference, resampled_means
+from deva_ftio.scoring.matching import score_video
 from deva_ftio.scoring.results import ObjectScore, Scores, Statistics
 from tests.support import command, load_masks, moving_box, read_json, save_frames, save_masks
 
@@ -32,6 +35,21 @@ def test_a_proposal_that_two_objects_want_goes_where_the_sum_is_highest():
     truth[..., :60], truth[..., 60:100] = 1, 2
     result[..., :25], result[..., 25:100] = 7, 9
     assert [one.proposal for one in deva_ftio.score(result, truth).objects] == [7, 9]
+
+
+def test_a_memo_spares_the_frames_that_a_result_shares_under_other_ids(monkeypatch):
+    truth, memo = Truth(Tracks.from_frames(MASKS), tuple(range(8)), {1: 1, 2: 2}), {}
+    first = np.roll(MASKS, 2, axis=2)
+    second = np.array([0, 3, 1])[first]
+    second[5, :20], second[6, 0, :9] = 0, 2
+    results = [Tracks.from_frames(one).with_source_ids() for one in (first, second)]
+    expected = [score_video(one, truth) for one in results]
+    measured, boundary_accuracy = [], measures._boundary_accuracy
+    monkeypatch.setattr(
+        measures, "_boundary_accuracy", lambda *all: measured.append(1) or boundary_accuracy(*all)
+    )
+    assert [score_video(one, truth, memo=memo) for one in results] == expected
+    assert len(measured) == 8 + 2
 
 
 def test_more_objects_than_the_bits_of_a_word():

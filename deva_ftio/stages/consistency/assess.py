@@ -32,8 +32,9 @@ class Assessment:
 
     def __init__(self, pair: Pair, settings: ConsistencySettings, memo: Memo) -> None:
         self._pair, self._settings, self._memo = pair, settings, memo
-        place = (pair.donor.index, pair.target.index, pair.shift)
-        self._key = _digest(place, Patch(pair.box, pair.larger), Patch(pair.box, pair.smaller))
+        place = (pair.donor.index, pair.target.index, pair.shift, corners_of(pair.box))
+        masks = (frame.runs.runs_of(pair.label) for frame in (pair.donor, pair.target))
+        self._key = _digest(place, *(one.data for mask in masks for one in mask))
 
     @cached_property
     def passes_papers_test(self) -> bool:
@@ -48,7 +49,8 @@ class Assessment:
         return _unpack(found)
 
     def suits(self, pixels: Patch) -> bool:
-        return self._recall(_digest((), pixels), lambda: refine.suits(self._pair, pixels))
+        question = _digest(corners_of(pixels.box), np.packbits(pixels.mask).data)
+        return self._recall(question, lambda: refine.suits(self._pair, pixels))
 
     def _is_visible(self, test: Callable[[Pair, ConsistencySettings], bool]) -> bool:
         pair, settings = self._pair, self._settings
@@ -60,9 +62,8 @@ class Assessment:
         return cast(Answer, self._memo[key])
 
 
-def _digest(place: object, *patches: Patch) -> str:
-    plain = [(corners_of(box), np.packbits(mask).data) for box, mask in patches]
-    return xxh3_128_hexdigest(msgspec.msgpack.encode((place, plain)))
+def _digest(*values: object) -> str:
+    return xxh3_128_hexdigest(msgspec.msgpack.encode(values))
 
 
 def _pack(patch: Patch | None) -> bytes:
