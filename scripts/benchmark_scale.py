@@ -93,7 +93,9 @@ def commands(folder: Path) -> dict[str, Command]:
         **{f"and export={one}": [*bare, f"export=[{one}]"] for one in EXPORTS},
         "a sweep of two": [*bare, "-m", "method=os", "selection.alpha=1,50"],
         "deva-ftio-score": ours("deva-ftio-score", *videos, truth, f"results={folder}/out/masks"),
-        "deva-ftio-guide": ours("deva-ftio-guide", *videos, "cache=null"),
+        "deva-ftio-guide, one video": ours(
+            "deva-ftio-guide", *videos, "dataset.videos=[0]", "cache=null"
+        ),
     }
 
 

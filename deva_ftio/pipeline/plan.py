@@ -45,8 +45,8 @@ class Plan:
 
 def make_plan(settings: RunSettings) -> Plan:
     task: Task | None = "unsupervised" if settings.score else None
-    problems = catalogue.missing(settings.dataset, task)
-    problems += make_source(settings).missing()
+    source = make_source(settings)
+    problems = catalogue.missing(settings.dataset, task) + source.missing()
     if settings.retrack == "sam2":
         from deva_ftio.networks.sam2.weights import missing
 
@@ -63,13 +63,13 @@ def make_plan(settings: RunSettings) -> Plan:
     edits = read_edits(settings.edits) if settings.edits else EditsFile()
 
     dataset = catalogue.open_dataset(settings.dataset, task)
-    plan = Plan(settings, dataset, make_source(settings))
+    plan = Plan(settings, dataset, source)
     for override in ("out", "cache"):
         if folder := getattr(settings, override):
             refuse_inside(folder, plan.inputs, override)
     _check_names(settings, dataset)
-    plan.source.prepare(dataset.videos)
-    return replace(plan, edits=checked_edits(edits, settings, dataset, plan.source))
+    source.prepare(dataset.videos)
+    return replace(plan, edits=checked_edits(edits, settings, dataset, source))
 
 
 def _check_names(settings: RunSettings, dataset: Dataset) -> None:

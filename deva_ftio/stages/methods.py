@@ -106,7 +106,7 @@ def _ftio_plus(clip: Clip, settings: MethodSettings, room: int) -> Outcome:
     if any(info.saliency is not None for info in proposals.info.values()):
         # The source found whole objects, so there is nothing to join.
         infos = [proposals.info_of(label) for label in range(proposals.count + 1)]
-        linked = Linked(proposals, tuple(info.saliency or 0 for info in infos), ())
+        linked = Linked(proposals, tuple(info.saliency or 0.0 for info in infos), ())
         subjects: Collection[int] = {label for label, info in enumerate(infos) if info.is_subject}
     else:
         linked = clip.link(settings.linking)

@@ -70,6 +70,16 @@ def test_workers_order_and_cache_change_nothing(tmp_path, davis):
         assert results_in(tmp_path / out) == results_in(tmp_path / "a")
 
 
+@pytest.mark.parametrize("method", ["ftio", "ftio_plus"])
+def test_a_cached_result_is_described_byte_for_byte_as_a_fresh_one(tmp_path, method):
+    for out in ("a", "b"):
+        command("run", f"method={method}", "cache=cache", f"out={out}", cwd=tmp_path)
+    for name in ("objects.json", "scores.json"):
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+    fresh, cached = (read_json(tmp_path / out / "run.json")["results"] for out in "ab")
+    assert fresh == cached  # or the overlay and the report would be written again
+
+
 def test_workers_started_by_spawn(tmp_path, davis):
     script = tmp_path / "spawning.py"
     script.write_text(

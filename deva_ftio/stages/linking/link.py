@@ -63,7 +63,7 @@ def link_measured(
     )
     return Linked(
         linked.with_info(groups.info(tracks)),
-        tuple(saliency.get(label, 0) for label in range(tracks.count + 1)),
+        tuple(saliency.get(label, 0.0) for label in range(tracks.count + 1)),
         groups.joins(),
         tuple(sorted(subjects)),
     )
