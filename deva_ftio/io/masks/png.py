@@ -83,8 +83,8 @@ def _runs(image: Image.Image, layout: str, pixel_type: str) -> LabelMap:
 
 def _long_ids(image: Image.Image, data: bytes) -> LabelMap:
     """Four bytes a pixel are a long id once the top byte is cleared."""
-    # Kornia decodes in 60 % of Pillow's time, but it holds the GIL, so many threads prefer Pillow.
-    if thread_budget() > 2 or data[_BIT_DEPTH] != 8:
+    # Kornia decodes in 60 % of Pillow's time, but it holds the GIL, so threads prefer Pillow.
+    if thread_budget() > 1 or data[_BIT_DEPTH] != 8:
         runs = _runs(image, "RGBX", "<u4")
     else:
         import kornia_rs

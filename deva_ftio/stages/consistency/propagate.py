@@ -24,7 +24,7 @@ from deva_ftio.stages.consistency.settings import ConsistencySettings
 Verdict = Literal["corrected", "occlusion", "zoom", "leak", "minor"]
 
 _MOST_THREADS = 4  # more would only wait for the one that repairs
-_PROPAGATION_AHEAD = 2  # frames; a correction that has begun to travel usually goes on
+_PROPAGATION_AHEAD = 4  # frames; a correction that has begun to travel usually goes on
 
 
 @dataclass(frozen=True)
