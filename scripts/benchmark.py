@@ -101,7 +101,7 @@ class Benchmark:
                 "15 jobs": self.run(*grid, "cache=cold"),
                 "15 jobs, warm": self.run(*grid, f"cache={warm}"),
             }
-            self.race("Scored runs and the sweep", commands, is_slow=True)
+            self.race("Scored runs and the sweep", commands)
 
     def report(self) -> None:
         commands = {

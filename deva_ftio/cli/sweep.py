@@ -39,6 +39,7 @@ from deva_ftio.outputs.folder import SWEEP, open_out
 from deva_ftio.pipeline.plan import make_plan
 from deva_ftio.pipeline.run import is_done, run
 from deva_ftio.pipeline.settings import RunSettings
+from deva_ftio.pipeline.workers import keeping_workers
 
 PLOT = "sweep.png"
 
@@ -77,7 +78,8 @@ def _sweep_in(out: Path, arguments: Arguments) -> None:
         arguments.overrides.append(f"hydra.sweep.dir={quote(str(scratch / 'hydra'))}")
         unfinished = "The job did not finish."
         try:
-            call_hydra("config", RunSettings, arguments, job)
+            with keeping_workers():
+                call_hydra("config", RunSettings, arguments, job)
         except HydraException:
             raise
         except Exception as error:  # each launcher has its own for a job that was killed

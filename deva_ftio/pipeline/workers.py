@@ -35,6 +35,8 @@ class Failure:
 
 Call = tuple[str, Callable[[], Result]]  # a video's name, and its job, which must pickle
 
+_idle: "list[_Worker[Any]] | None" = None  # between runs, while `keeping_workers`
+
 
 def prepare_process(threads: int) -> None:
     """Set this process up for work on frames."""
@@ -70,6 +72,27 @@ def run_in_workers(
             yield name, Failure("Its worker died, perhaps for want of memory; try workers=1.")
 
 
+@contextmanager
+def keeping_workers() -> Iterator[None]:
+    """Let runs pass their workers on. New ones would import and claim their memory again."""
+    global _idle
+    idle = _idle = []
+    try:
+        yield
+    finally:
+        _idle = None
+        for worker in idle:
+            worker.stop()
+
+
+def _idle_or_new(threads: int) -> "_Worker[Any]":
+    while _idle:
+        if (worker := _idle.pop()).threads == threads:
+            return worker
+        worker.stop()
+    return _Worker(threads)
+
+
 def _run_pool(
     calls: Iterable[Call[Result]], processes: int, threads: int
 ) -> Generator[tuple[str, Result | Failure], None, list[Call[Result]]]:
@@ -97,10 +120,12 @@ def _run_pool(
                 yield from collect()
             if all(worker.call for worker in workers):
                 with _ctrl_c_deferred():
-                    workers.append(_Worker(threads))
+                    workers.append(_idle_or_new(threads))
             next(worker for worker in workers if not worker.call).send(call)
         while any(worker.call for worker in workers):
             yield from collect()
+        while workers and _idle is not None:
+            _idle.append(workers.pop())
     finally:
         for worker in workers:
             worker.stop()
@@ -113,6 +138,7 @@ class _Worker(Generic[Result]):
         has_threads = {"torch", "ray", "uvicorn"} & sys.modules.keys()
         would_fork = multiprocessing.get_start_method() == "fork"
         context: Any = multiprocessing.get_context("spawn" if has_threads and would_fork else None)
+        self.threads = threads
         self.call: Call[Result] | None = None  # that it is busy with
         self.pipe, far_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(far_end, threads), daemon=True)

@@ -95,11 +95,14 @@ def foreground_iou(
     for ours, theirs in zip(result, truth, strict=True):
         is_object = (theirs.labels != 0) & (theirs.labels != (void or 0))
         # How many of our object pixels come before a place is linear within each run.
-        places = np.cumsum(np.append(0.0, ours.lengths))
-        before = np.cumsum(np.append(0.0, ours.lengths * (ours.labels != 0)))
-        within = np.diff(np.interp(np.cumsum(np.append(0.0, theirs.lengths)), places, before))
-        shared += within[is_object].sum()
-        total += before[-1] + theirs.lengths[is_object].sum()
+        places, before = (
+            np.append(0, lengths).cumsum()
+            for lengths in (ours.lengths, ours.lengths * (ours.labels != 0))
+        )
+        starts, lengths = theirs.starts()[is_object], theirs.lengths[is_object]
+        at_starts, at_ends = np.interp([starts, starts + lengths], places, before).sum(axis=1)
+        shared += at_ends - at_starts
+        total += before[-1] + lengths.sum(dtype=np.int64)
     return float(100 * shared / (total - shared)) if total else 100.0
 
 

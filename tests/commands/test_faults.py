@@ -16,7 +16,7 @@ from deva_ftio.cli.launchers import networks_that_fit
 from deva_ftio.core.threads import set_thread_budget, thread_budget
 from deva_ftio.io.cache import PROPOSALS, Cache
 from deva_ftio.outputs.folder import RUN, open_out
-from deva_ftio.pipeline.workers import Failure, run_in_workers
+from deva_ftio.pipeline.workers import Failure, keeping_workers, run_in_workers
 from tests.support import command, command_line, from_masks, make_davis, read_json, results_in
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -90,6 +90,19 @@ def test_folders_that_cannot_be_written(tmp_path):
     (tmp_path / "file").touch()
     assert "file/out" in command("run", "out=file/out", cwd=tmp_path, succeeds=False).stderr
     assert "going on without" in command("run", "cache=file/cache", cwd=tmp_path).stderr
+
+
+def test_a_sweep_keeps_its_workers_replaces_a_dead_one_and_leaves_none():
+    def workers_of_a_run():
+        return set(dict(run_in_workers([(name, os.getpid) for name in "ab"], 2, 2)).values())
+
+    with keeping_workers():
+        first = workers_of_a_run()
+        assert len(first) == 2 and workers_of_a_run() == first
+        os.kill(min(first), signal.SIGKILL)
+        later = workers_of_a_run()
+        assert max(first) in later and min(first) not in later
+    assert not any(map(psutil.pid_exists, first | later))
 
 
 def test_a_damaged_cache_and_a_changed_input(tmp_path, davis):
