@@ -39,6 +39,43 @@ def test_a_still_peer_is_a_subject_and_a_parked_car_is_not():
     assert [one.is_subject for one in infos(Scene([WALKER, peer, car]))] == [True, True, False]
 
 
+@pytest.mark.parametrize(("count", "is_subject"), [(2, True), (4, False)])
+def test_many_still_peers_are_a_background(count, is_subject):
+    peers = [Thing("person", x, 40, 18, 40, colour=BLUE) for x in (125, 45, 146, 24)[:count]]
+    _, nearest, *_ = infos(Scene([replace(WALKER, speed=1.2), *peers]))
+    assert nearest.is_subject == is_subject
+
+
+def test_a_distant_passer_by_is_no_subject():
+    passer_by = Thing("person", 4, 4, 8, 14, speed=1, colour=BLUE)
+    walker, other = infos(Scene([replace(WALKER, width=40, height=60), passer_by]))
+    assert (walker.is_subject, other.is_trusted, other.is_subject) == (True, True, False)
+
+
+def test_only_bystanders_are_not_searched_for_in_the_whole_frame():
+    scene, asked = Scene([WALKER, Thing("person", 4, 4, 12, 28, colour=BLUE)]), set()
+
+    def propagate(prompts, frames, stays_near):
+        asked.add((prompts[1][0].segment.box[1], stays_near))
+        return Scene.propagate(scene, prompts, frames)
+
+    scene.propagate, scene.refine = propagate, lambda _, *rest: Scene.propagate(scene, *rest)
+    scene.proposals()
+    assert asked == {(WALKER.top, False), (4, True)}
+
+
+def test_a_tracker_that_takes_up_a_stranger_is_not_followed():
+    stranger = Thing(None, 150, 35, colour=YELLOW, frames=range(24, 36))
+    scene = Scene([replace(WALKER, frames=range(14)), stranger], 36)
+
+    def jumping(prompts, frames, stays_near=False):
+        for frame, segments in Scene.propagate(scene, prompts, frames):
+            yield frame, {1: scene.segment_of(stranger, frame)} if frame >= 24 else segments
+
+    scene.propagate = jumping
+    assert scene.labels_of(stranger, scene.proposals()) == {0}
+
+
 def test_a_thing_that_the_detector_misses_is_found_by_its_motion_and_has_no_name():
     (robot,) = infos(Scene([Thing(None, 60, 35, 50, 50, speed=2)]))
     assert (robot.is_subject, robot.class_name) == (True, None)
