@@ -41,7 +41,7 @@ class OutFolder:
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse, before the work is done, if writing these would harm a file that is not ours."""
-        names = list(names)
+        names = list(dict.fromkeys(names))  # each video names the exports that all share
         self._refuse_inputs(names)
         for name in names:
             if os.path.lexists(f"{self.path}/{name}") and not self._is_ours(name):

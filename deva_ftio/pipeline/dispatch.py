@@ -25,13 +25,16 @@ def dispatch(plan: Plan, job: VideoJob, cache: Cache) -> Finished:
     if settings.workers:
         os.environ["OMP_NUM_THREADS"] = str(budget)  # torch reads it when it is imported
     calls: Iterator[Call[VideoResult]]
+    job_of = job.narrowed_to
     if plan.proposals:
-        calls = ((video.name, partial(job, video, plan.proposals[video.name])) for video in videos)
+        calls = ((one.name, partial(job_of(one), one, plan.proposals[one.name])) for one in videos)
     elif not source.is_tracker:
         ordered = _longest_first(videos, budget)
-        calls = ((video.name, partial(job.from_source, video, source, cache)) for video in ordered)
+        calls = (
+            (one.name, partial(job_of(one).from_source, one, source, cache)) for one in ordered
+        )
     elif settings.ray:
-        calls = ((video.name, partial(_track_remotely, job, video, cache)) for video in videos)
+        calls = ((one.name, partial(_track_remotely, job_of(one), one, cache)) for one in videos)
     else:
         calls = _tracked_here(plan, job, cache, budget)
     if settings.ray:
@@ -75,7 +78,7 @@ def _tracked_here(
         if isinstance(proposals, Failure):
             yield video.name, proposals.throw
         else:
-            yield video.name, partial(job, video, proposals)
+            yield video.name, partial(job.narrowed_to(video), video, proposals)
 
 
 def _track_remotely(job: VideoJob, video: Video, cache: Cache) -> VideoResult:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from deva_ftio.io.cache import Cache
@@ -59,6 +59,11 @@ class VideoJob:
     video_count: int  # in the run
     published: Mapping[str, str]  # by place in `out`, the digest of the result that it shows
     edits: EditsFile
+
+    def narrowed_to(self, video: Video) -> "VideoJob":
+        """Without the places of the other videos, which would travel to a worker with each."""
+        places = self.published.keys() & files_of(video.name).values()
+        return replace(self, published={place: self.published[place] for place in places})
 
     def from_source(self, video: Video, source: Source, cache: Cache) -> VideoResult:
         fingerprint = source.fingerprint(video)

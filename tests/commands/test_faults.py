@@ -15,6 +15,7 @@ import pytest
 from deva_ftio.cli.launchers import networks_that_fit
 from deva_ftio.core.threads import set_thread_budget, thread_budget
 from deva_ftio.io.cache import PROPOSALS, Cache
+from deva_ftio.outputs import folder as out_folder
 from deva_ftio.outputs.folder import RUN, open_out
 from deva_ftio.pipeline.workers import Failure, keeping_workers, run_in_workers
 from tests.support import command, command_line, from_masks, make_davis, read_json, results_in
@@ -103,6 +104,16 @@ def test_a_sweep_keeps_its_workers_replaces_a_dead_one_and_leaves_none():
         later = workers_of_a_run()
         assert max(first) in later and min(first) not in later
     assert not any(map(psutil.pid_exists, first | later))
+
+
+def test_a_file_that_all_videos_claim_is_read_once(tmp_path, monkeypatch):
+    with open_out(tmp_path, RUN, []) as folder:
+        (folder.staging / "shared.json").write_text("{}")
+        folder.publish()
+        read, digest = [], out_folder.digest_of_files
+        monkeypatch.setattr(out_folder, "digest_of_files", lambda x: read.append(x) or digest(x))
+        folder.claim(["shared.json"] * 50)
+    assert len(read) == 1
 
 
 def test_a_damaged_cache_and_a_changed_input(tmp_path, davis):
