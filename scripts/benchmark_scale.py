@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import cv2
 import numpy as np
@@ -20,6 +20,7 @@ from deva_ftio.core.label_map import Labels, Shape
 from deva_ftio.core.tracks import Tracks
 from deva_ftio.io.frames import FolderFrames
 from deva_ftio.io.masks.reader import read_masks
+from deva_ftio.outputs.exports.writer import ExportName
 from deva_ftio.outputs.pngs import write_long_ids, write_masks
 
 
@@ -40,7 +41,6 @@ CASES = {
     "50-videos": Case(8, videos=50),
     "500-videos": Case(8, videos=500),
 }
-EXPORTS = ("coco", "yolo", "mot", "cvat", "trajectories", "cutout")
 
 
 def make(case: Case, frames: FolderFrames, tracks: Tracks, folder: Path) -> None:
@@ -90,7 +90,7 @@ def commands(folder: Path) -> dict[str, Command]:
         "ftio_plus, scored, every default output": [*run, f"out={folder}/out"],
         "the same again": [*run, f"out={folder}/out"],
         "cached masks alone": bare,
-        **{f"and export={one}": [*bare, f"export=[{one}]"] for one in EXPORTS},
+        **{f"and export={one}": [*bare, f"export=[{one}]"] for one in get_args(ExportName)},
         "a sweep of two": [*bare, "-m", "method=os", "selection.alpha=1,50"],
         "deva-ftio-score": ours("deva-ftio-score", *videos, truth, f"results={folder}/out/masks"),
         "deva-ftio-guide, one video": ours(

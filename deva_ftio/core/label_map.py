@@ -86,15 +86,10 @@ class LabelMap:
         rows, columns = box
         runs = self._runs_in(rows.start, rows.stop)
         lengths = self.lengths[runs].astype(np.int32)
-        _, left = self._places(lengths.cumsum(dtype=np.int32) - lengths)
+        _, left = self.places(lengths.cumsum(dtype=np.int32) - lengths)
         inside = np.minimum(left + lengths, columns.stop) - np.maximum(left, columns.start)
         shape = rows.stop - rows.start, columns.stop - columns.start
         return self.labels[runs], np.maximum(inside, 0), shape
-
-    def _places(self, starts: Labels) -> tuple[Labels, Labels]:
-        """Rows and columns. NumPy's remainder takes five times as long as its division."""
-        rows = starts // self.shape[1]
-        return rows, starts - rows * self.shape[1]
 
     def _runs_in(self, top: int, bottom: int) -> slice:
         """Those of the rows from `top` to `bottom`."""
@@ -113,6 +108,11 @@ class LabelMap:
         """Where each run begins in the flattened frame."""
         return self.lengths.cumsum(dtype=np.int64) - self.lengths
 
+    def places(self, starts: Labels) -> tuple[Labels, Labels]:
+        """The rows and columns of `starts`, faster than by NumPy's remainder."""
+        rows = starts // self.shape[1]
+        return rows, starts - rows * self.shape[1]
+
     def runs_of(self, label: int) -> tuple[Labels, Labels]:
         """The starts and lengths of one object's runs."""
         (runs,) = (self.labels == label).nonzero()
@@ -121,7 +121,7 @@ class LabelMap:
     def relabel(self, table: Labels) -> "LabelMap":
         """Every label looked up in `table`. Runs that become equal are fused."""
         labels = table.take(self.labels)
-        is_start = self._places(self.starts())[1] == 0
+        is_start = self.places(self.starts())[1] == 0
         is_start[1:] |= labels[1:] != labels[:-1]
         kept = np.flatnonzero(is_start)
         lengths = np.add.reduceat(self.lengths, kept, dtype=np.uint16)
@@ -130,7 +130,7 @@ class LabelMap:
     def sampled(self, shape: Shape) -> Labels:
         """The array at another size, by nearest neighbour, without building it at this one."""
         (height, width), (new_height, new_width) = self.shape, shape
-        rows, left = self._places(self.starts())
+        rows, left = self.places(self.starts())
         edges = np.ceil((np.arange(width + 1) * new_width) / width - 0.5).astype(np.int64)
         lengths = edges[left + self.lengths] - edges[left]
         wanted_rows = (2 * np.arange(new_height) + 1) * height // (2 * new_height)
@@ -148,7 +148,7 @@ class LabelMap:
         (runs,) = (self.labels != 0).nonzero()
         runs = runs[np.argsort(self.labels[runs], kind="stable")]
         labels, lengths = self.labels[runs], self.lengths[runs].astype(np.int64)
-        rows, left = self._places(self.starts()[runs])
+        rows, left = self.places(self.starts()[runs])
         is_first = np.ones(len(labels), bool)
         is_first[1:] = labels[1:] != labels[:-1]
         (first,) = is_first.nonzero()

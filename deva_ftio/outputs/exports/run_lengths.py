@@ -21,9 +21,8 @@ class Instance(NamedTuple):
     def row_counts(self) -> Labels:
         """Lengths of background and object in turn, along the rows of the box: CVAT's code."""
         left, top, width, height = self.box
-        own = np.flatnonzero(self.runs.labels == self.label)
-        lengths = self.runs.lengths[own]
-        rows, columns = np.divmod(self.runs.starts()[own], self.runs.shape[1])
+        in_frame, lengths = self.runs.runs_of(self.label)
+        rows, columns = self.runs.places(in_frame)
         starts = (rows - top) * width + columns - left
         return _counts(np.column_stack([starts, starts + lengths]).ravel(), width * height)
 

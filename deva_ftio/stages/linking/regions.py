@@ -40,7 +40,7 @@ def measure_frame(labels: Labels, motion: Motion | None) -> FrameMeasures:
 
 def _sums_of_runs(runs: LabelMap, motion: Motion | None) -> dict[Column, np.ndarray]:
     (height, width), starts, lengths = runs.shape, runs.starts(), runs.lengths
-    top, left = np.divmod(starts, width)
+    top, left = runs.places(starts)
     sums: dict[Column, np.ndarray] = {
         Column.AREA: lengths,
         Column.X: (left + lengths / 2 - width / 2) * lengths,
